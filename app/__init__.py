@@ -1,0 +1,1 @@
+"""The ways in: HTTP, commands and the console."""

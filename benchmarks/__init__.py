@@ -1,0 +1,1 @@
+"""termsift beside its peers, measured in one run."""

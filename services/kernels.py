@@ -1,0 +1,71 @@
+"""Compiling hot loops with numba, once for each machine."""
+
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast, overload
+
+import numba
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_ROOT = Path(__file__).parent.parent
+_PROJECT_IMPORT = re.compile(r"^from (services[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+@overload
+def kernel(function: Function, /) -> Function: ...
+@overload
+def kernel(**options: Any) -> Callable[[Function], Function]: ...
+def kernel(function: Function | None = None, /, **options: Any) -> Any:
+    """Compile a function on first use, free of the GIL and cached on disk."""
+
+    def compile_lazily(function: Function) -> Function:
+        # numba reads this when it decorates, and would not itself notice a change to a callee.
+        numba.config.CACHE_DIR = str(cache_folder() / source_digest(function.__module__))
+        jit = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
+        return cast(Function, jit(function))
+
+    return compile_lazily(function) if function else compile_lazily
+
+
+@cache
+def cache_folder() -> Path:
+    """Where compiled code is kept; code that checks bounds is kept apart."""
+    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("termsift"))
+    folder /= "checked" if numba.config.BOUNDSCHECK else "kernels"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return Path(tempfile.mkdtemp(prefix="termsift-kernels-"))
+    return folder
+
+
+@cache
+def source_digest(module: str) -> str:
+    """A hash of a module's source and of every project module that it imports, however far."""
+    sources: dict[str, str] = {}
+    waiting = [module]
+    while waiting:
+        name = waiting.pop()
+        if name not in sources:
+            sources[name], imported = _read_module(name)
+            waiting += imported
+    return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()[:16]
+
+
+@cache
+def _read_module(name: str) -> tuple[str, list[str]]:
+    """A module's source, and the names of what may be project modules among its imports."""
+    stem = _ROOT.joinpath(*name.split("."))
+    path = stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
+    source = path.read_text(encoding="utf-8") if path.is_file() else ""
+    imported = []
+    for package, members in _PROJECT_IMPORT.findall(source):
+        imported += [package, *(f"{package}.{member}" for member in re.findall(r"\w+", members))]
+    return source, imported
