@@ -1,0 +1,1 @@
+"""Sparse rows, and the one linear solver that every method uses."""

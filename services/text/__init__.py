@@ -1,0 +1,1 @@
+"""Texts to terms and tokens, written once for every model."""

@@ -1,0 +1,90 @@
+"""Cutting texts into words. Scripts that have no use for spaces become character n-grams."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from services.kernels import kernel
+from services.text.characters import HANGUL, LETTER, SYMBOL, character_kinds, pack
+from services.text.hashing import EMPTY_KEY, Keys, extend_key
+from services.text.normalising import normalise
+
+TEXT_VERSION = 1
+"""Models record this. Raise it with any change that gives a text other terms."""
+
+LONGEST_GRAM = 3
+LONGEST_WORD = 64
+"""Longer words are spelled, and so told apart, by this many characters."""
+
+
+class Words(NamedTuple):
+    """The words of a batch of texts, in order."""
+
+    keys: Keys
+    spans: NDArray[np.int64]
+    """(words, 2): start and end in `text`. The n-grams of one run overlap."""
+    offsets: NDArray[np.int64]
+    """The words of text i are `offsets[i]:offsets[i + 1]`."""
+    text: str
+    """The normalised texts, end to end."""
+    codes: NDArray[np.uint32]
+
+    def spell(self, positions: NDArray[np.int64]) -> list[str]:
+        spans = self.spans[positions].tolist()
+        return [self.text[start:end][:LONGEST_WORD].casefold() for start, end in spans]
+
+
+def read_words(texts: Sequence[str]) -> Words:
+    """Runs of letters, digits and marks; single symbols; 1- to 3-grams of unspaced scripts."""
+    # The walk folds ASCII itself, which spares most texts a copy.
+    packed = pack([text if text.isascii() else normalise(text) for text in texts])
+    room = len(packed.codes) * (1 if packed.text.isascii() else LONGEST_GRAM) + 1
+    keys, spans = np.empty(room, np.int64), np.empty((room, 2), np.int64)
+    offsets = np.empty_like(packed.offsets)
+    count = _walk(packed.codes, packed.offsets, character_kinds(), keys, spans, offsets)
+    return Words(keys[:count], spans[:count], offsets, packed.text, packed.codes)
+
+
+@kernel
+def _walk(
+    codes: NDArray[np.uint32],
+    text_offsets: NDArray[np.int64],
+    kinds: NDArray[np.uint8],
+    keys: Keys,
+    spans: NDArray[np.int64],
+    offsets: NDArray[np.int64],
+) -> int:
+    """Fill `keys`, `spans` and `offsets`, and count the words."""
+    count = 0
+    offsets[0] = 0
+    for text in range(len(text_offsets) - 1):
+        key = EMPTY_KEY
+        start = text_offsets[text]
+        for position in range(start, text_offsets[text + 1]):
+            code = codes[np.uint64(position)]
+            kind = kinds[code]
+            is_letter = kind == LETTER
+            # Where words end cannot be predicted, so there is no branch on it: the word
+            # so far is always written, and is kept by moving on from its place.
+            place = np.uint64(count)
+            keys[place] = key
+            spans[place, 0] = start
+            spans[place, 1] = position
+            count += (not is_letter) & (start < position)
+            folded = code + 32 * ((code >= ord("A")) & (code <= ord("Z")))
+            key = extend_key(key, folded) if is_letter else EMPTY_KEY
+            start = start if is_letter else position + 1
+            if kind >= SYMBOL:
+                gram = EMPTY_KEY
+                for end in range(position + 1, position + 1 + LONGEST_GRAM):
+                    gram = extend_key(gram, codes[end - 1])
+                    keys[count] = gram
+                    spans[count, 0] = position
+                    spans[count, 1] = end
+                    count += 1
+                    if kind == SYMBOL or kinds[codes[end]] < HANGUL:
+                        break
+        offsets[text + 1] = count
+    return count
