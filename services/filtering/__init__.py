@@ -1,0 +1,1 @@
+"""Filters: for each topic, a list of terms with confidences."""
