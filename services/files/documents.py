@@ -1,0 +1,208 @@
+"""The documents in a file, and an account of how they were read."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from services.documents import Document
+from services.errors import InvalidError, describe_faults
+from services.files.options import DocumentOptions
+from services.files.roles import Roles, choose_roles, require_columns
+from services.files.rows import RowFile, TableReport
+from services.files.spreadsheet import MARK, TOPIC_SEPARATOR, restore
+from services.files.table import Notes, Row, is_blank, listed_columns
+from services.files.topics import BadCellError, TopicCells, read_class, read_verdict
+from services.schema import Json, as_text
+
+_PREVIEW_ROWS = 10
+_PREVIEW_CELL_LENGTH = 500
+
+
+class FileReport(TableReport):
+    """How a file of documents was read."""
+
+    roles: Roles
+    blank_label_cells: int
+
+
+class DocumentFile:
+    """A file or folder to iterate over. A refusal can come as late as after the last document."""
+
+    def __init__(
+        self, path: Path, options: DocumentOptions, *, name: str | None = None, max_bytes: int
+    ) -> None:
+        self._options = options
+        self._rows = _row_file(path, options, name, max_bytes)
+        self._reader = _DocumentReader([], "", options)
+        self.line = 0
+        """Where the document last yielded starts."""
+
+    @property
+    def share_read(self) -> float:
+        return self._rows.share_read
+
+    def __iter__(self) -> Iterator[Document]:
+        rows, options = self._rows, self._options
+        self.line = 0
+        for row in rows:
+            if not self.line:
+                # A field of JSON may first occur in any row.
+                require_columns(rows.columns, options, text_only=rows.format.startswith("json"))
+                self._reader = _DocumentReader(rows.columns, rows.format, options)
+            self.line = row.line
+            self._reader.notice(rows.columns, row.line)
+            try:
+                yield self._reader.read(row)
+            except BadCellError as error:
+                rows.reject(row.line, str(error))
+        if rows.columns:
+            require_columns(rows.columns, options)
+        self._reader.topics.refuse_unsplit()
+
+    @property
+    def report(self) -> FileReport:
+        report, reader = self._rows.report, self._reader
+        report.warnings += reader.warnings() if report.rows else ["The file holds no documents."]
+        return FileReport(**vars(report), roles=reader.roles, blank_label_cells=reader.blank_cells)
+
+
+class _DocumentReader:
+    """Turns rows into documents, and keeps count of what a user should know."""
+
+    def __init__(self, columns: list[str], format: str, options: DocumentOptions) -> None:
+        self._options, self._format = options, format
+        self._is_export = MARK in columns and format in ("csv", "xlsx")
+        self._columns: list[str] = []
+        self.roles = Roles()
+        self.notice(columns, 0)
+        separator = TOPIC_SEPARATOR if self._is_export else None
+        self.topics = TopicCells(options.topic_separator or separator)
+        self.blank_cells = 0
+        self._notes = Notes()
+        self._any_labelled = False
+
+    def notice(self, columns: list[str], line: int) -> None:
+        """Give a role to the columns that have turned up since the last row."""
+        if len(columns) == len(self._columns):
+            return
+        roles = choose_roles(columns, self._options)
+        if lost := self.roles.columns() - roles.columns():
+            raise InvalidError(
+                f"Line {line}: a new field could take the place of {listed_columns(lost)}. "
+                "Set text_column, id_column or topics_column to the one that is meant."
+            )
+        self._columns, self.roles, self._used = list(columns), roles, roles.columns()
+
+    def read(self, row: Row) -> Document:
+        line, fields = row
+        if self._is_export:
+            fields = dict.fromkeys(self._used, "") | restore(fields, self._format == "csv")
+        rest = {key: value for key, value in fields.items() if key not in self._used}
+        if self._format in ("csv", "xlsx"):
+            rest = {key: value for key, value in rest.items() if not is_blank(value)}
+        judgements, labels, metadata = (_pop_object(rest, key) for key in _OBJECTS)
+        known = {
+            "id": self._id(fields),
+            "text": self._text(fields),
+            "topics": self._topics(fields, line),
+            "judgements": judgements | self._verdicts(fields),
+            "labels": labels | self._classes(fields),
+            "metadata": rest | metadata,
+        }
+        try:
+            document = Document.model_validate(known)
+        except ValidationError as error:
+            raise BadCellError(describe_faults(error.errors())) from None
+        if is_blank(document.text):
+            self._notes.add("Documents without text are kept, but not trained on", line)
+        if document.topics is not None or document.judgements or document.labels:
+            self._any_labelled = True
+        return document
+
+    def _id(self, fields: Json) -> Any:
+        cell = None if self.roles.id_column is None else as_text(fields.get(self.roles.id_column))
+        return self._options.id_prefix + cell if cell and isinstance(cell, str) else cell or None
+
+    def _text(self, fields: Json) -> str:
+        columns = self.roles.text_column
+        parts = [as_text(fields[column]) for column in columns if column in fields]
+        if not parts:
+            raise BadCellError(f"it has no field {listed_columns(columns)}; add it")
+        if not all(isinstance(part, str | None) for part in parts):
+            raise BadCellError(f"{listed_columns(columns)} must be text, not a list or an object")
+        return "\n".join(str(part) for part in parts if part)
+
+    def _topics(self, fields: Json, line: int) -> list[str] | None:
+        if self.roles.topics_column is None:
+            return None
+        topics = self.topics.read(fields.get(self.roles.topics_column), line)
+        if topics is None:
+            self.blank_cells += 1
+            return [] if self._options.blank == "negative" else None
+        return topics
+
+    def _verdicts(self, fields: Json) -> dict[str, bool]:
+        columns = self.roles.topic_columns
+        blanks = dict.fromkeys(columns, False) if self._options.blank == "negative" else {}
+        cells = self._filled(fields, columns)
+        return blanks | {column: read_verdict(cell, column) for column, cell in cells.items()}
+
+    def _classes(self, fields: Json) -> Json:
+        cells = self._filled(fields, self.roles.label_columns)
+        return {column: read_class(cell) for column, cell in cells.items()}
+
+    def _filled(self, fields: Json, columns: list[str]) -> Json:
+        cells = {column: fields[column] for column in columns if not is_blank(fields.get(column))}
+        self.blank_cells += len(columns) - len(cells)
+        return cells
+
+    def warnings(self) -> list[str]:
+        warnings = [*self._notes, *self.topics.warnings()]
+        unused = [column for column in self._columns if column not in self._used]
+        if unused and not self._any_labelled and not self._is_export:
+            warnings.append(
+                f"No document has a label. If one of {listed_columns(unused)} holds labels, "
+                "name it in topics_column, topic_columns or label_columns."
+            )
+        return warnings
+
+
+_OBJECTS = ("judgements", "labels", "metadata")
+
+
+def _pop_object(fields: Json, key: str) -> Json:
+    """A field of a document's own form. With any other value it is metadata like the rest."""
+    return fields.pop(key, None) or {} if isinstance(fields.get(key), dict | None) else {}
+
+
+class Preview(BaseModel):
+    """The start of a file, from which to choose its options."""
+
+    file: TableReport
+    roles: Roles
+    rows: list[Json] = Field(description="The first rows, with long cells cut short.")
+
+
+def preview(
+    path: Path, options: DocumentOptions, *, name: str | None = None, max_bytes: int
+) -> Preview:
+    """Show a file as it would be read, even if it has bad rows or no known column of text."""
+    file = _row_file(path, options.model_copy(update={"skip_bad_rows": True}), name, max_bytes)
+    rows = [
+        {
+            column: cell[:_PREVIEW_CELL_LENGTH] if isinstance(cell, str) else cell
+            for column, cell in row.fields.items()
+        }
+        for row in islice(file, _PREVIEW_ROWS)
+    ]
+    return Preview(file=file.report, roles=choose_roles(file.columns, options), rows=rows)
+
+
+def _row_file(path: Path, options: DocumentOptions, name: str | None, max_bytes: int) -> RowFile:
+    # Numbers stand for columns without a name, which no header can confirm.
+    named = [column for column in options.text_column if not (options.header and column.isdigit())]
+    wanted = named if options.text_column else ["text"]
+    return RowFile(path, options, name=name, max_bytes=max_bytes, wanted=wanted)

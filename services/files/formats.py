@@ -1,0 +1,96 @@
+"""Telling the formats apart, and handing each to its reader."""
+
+import io
+import re
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import IO
+
+from services.errors import InvalidError
+from services.files.decoding import BLOCK, bounded_lines, decode, detect_encoding
+from services.files.delimited import Layout, choose_layout, read_delimited
+from services.files.json_rows import ARRAY_START, read_json, read_json_lines
+from services.files.options import Format, TableOptions
+from services.files.parquet import read_parquet
+from services.files.plain import FASTTEXT_LABEL, read_fasttext, read_text
+from services.files.table import Table
+from services.files.workbook import read_workbook
+
+SIGNATURE_LENGTH = 256
+
+_SIGNATURES: dict[bytes, Format] = {
+    b"PK\x03\x04": "xlsx",
+    b"\xd0\xcf\x11\xe0": "xlsx",
+    b"PAR1\x15": "parquet",
+}
+_JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
+_PACKED = (".gz", ".bz2", ".xz", ".zst")
+
+
+def guess_format(start: bytes, name: str) -> Format | None:
+    """The format, if the name and the first bytes tell it. Tables and plain text need more."""
+    for signature, format in _SIGNATURES.items():
+        if start.startswith(signature):
+            return format
+    suffix = _suffix(name)
+    if suffix in (".jsonl", ".ndjson"):
+        return "jsonl"
+    if suffix == ".json" or _JSON_START.match(start):
+        text = start.decode("utf-8-sig", errors="ignore").lstrip()
+        is_row = text.startswith('{"') and not ARRAY_START.match(text)
+        return "jsonl" if is_row and not text.partition("\n")[0].rstrip().endswith(",") else "json"
+    return None
+
+
+def read_table(
+    stream: IO[bytes], name: str, options: TableOptions, wanted: Sequence[str], max_bytes: int
+) -> Table:
+    """Start to read a file. With a format and an encoding, the stream need not be seekable."""
+    format = options.format
+    if format is None and stream.seekable():
+        format = guess_format(stream.read(SIGNATURE_LENGTH), name)
+        stream.seek(0)
+    if format == "xlsx":
+        return read_workbook(stream, options, wanted, max_bytes)
+    if format == "parquet":
+        return read_parquet(stream, max_bytes)
+    is_json = format in ("json", "jsonl")
+    encoding = options.encoding or ("utf-8" if is_json else detect_encoding(stream))
+    text = decode(stream, encoding)
+    start = text.read(BLOCK)
+    if start[:SIGNATURE_LENGTH].count("\0") > len(start[:SIGNATURE_LENGTH]) / 3:
+        raise InvalidError(f"The file is not {encoding} text. Set encoding (perhaps to utf-16).")
+    lines = bounded_lines(start, text)
+    if format == "json":
+        table = read_json(start, text)
+    elif format == "jsonl":
+        table = read_json_lines(lines)
+    else:
+        head = io.StringIO(start, newline="").readlines()
+        head = head[:-1] if len(start) == BLOCK and len(head) > 1 else head
+        layout = choose_layout(head, options, wanted)
+        format = format or _text_format(head, layout, _suffix(name), options)
+        if format == "csv":
+            table = read_delimited(lines, layout, options.header)
+        else:
+            table = read_fasttext(lines) if format == "fasttext" else read_text(lines)
+    table.encoding = encoding
+    return table
+
+
+def _text_format(head: list[str], layout: Layout, suffix: str, options: TableOptions) -> Format:
+    _, width, has_wanted, regularity = layout.heading
+    if has_wanted or options.delimiter or layout.declared:
+        return "csv"
+    filled = [line for line in head[:100] if line.strip()]
+    if 2 * sum(bool(FASTTEXT_LABEL.search(line)) for line in filled) >= len(filled) > 0:
+        return "fasttext"
+    # A few sentences may well have one comma each, but hardly one tab each.
+    is_regular = width > 1 and regularity > 0.9
+    is_table = is_regular and (layout.dialect.delimiter == "\t" or suffix != ".txt")
+    return "csv" if is_table or suffix in (".csv", ".tsv") else "text"
+
+
+def _suffix(name: str) -> str:
+    path = PurePath(name.lower())
+    return PurePath(path.stem).suffix if path.suffix in _PACKED else path.suffix

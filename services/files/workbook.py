@@ -1,0 +1,115 @@
+"""Excel and OpenDocument workbooks."""
+
+import datetime
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import IO, Any
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from services.errors import InvalidError, TooLargeError, listed
+from services.files.decoding import BLOCK
+from services.files.grid import Cells, find_heading, grid_table
+from services.files.options import TableOptions
+from services.files.table import Notes, Table
+
+_HEAD_ROWS = 100
+_BYTES_A_CELL = 32
+_CELL_COLUMN = re.compile(rb"""\br=["']([A-Z]+)\d""")
+_CELL_ROW = re.compile(rb"""\br=["'][A-Z]+(\d{1,9})""")
+
+_UNREADABLE = "The file is not a workbook that can be read. Save it as .xlsx with no password."
+
+
+def read_workbook(
+    stream: IO[bytes], options: TableOptions, wanted: Sequence[str], max_bytes: int
+) -> Table:
+    """The sheet that was named, or else the first visible one with the wanted columns."""
+    try:
+        if zipfile.is_zipfile(stream):
+            _check_size(stream, max_bytes)
+        stream.seek(0)
+        workbook = CalamineWorkbook.from_filelike(stream)
+        names = _candidates(workbook, options.sheet)
+        tables = []
+        for name in names:
+            table, has_wanted = _read_sheet(workbook.get_sheet_by_name(name), options, wanted)
+            if has_wanted or (table.columns and not tables):
+                tables = [table]
+            if has_wanted:
+                break
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError, RuntimeError):
+        raise InvalidError(_UNREADABLE) from None
+    table = tables[0] if tables else Table("xlsx", [], iter(()))
+    if tables and len(names) > 1:
+        others = listed(name for name in names if name != table.sheet)
+        table.warnings.append(f"Only sheet {table.sheet!r} was read. Set sheet to read {others}.")
+    return table
+
+
+def _candidates(workbook: CalamineWorkbook, sheet: str | None) -> list[str]:
+    if sheet is None:
+        sheets = workbook.sheets_metadata
+        return [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
+    if sheet not in workbook.sheet_names:
+        raise InvalidError(f"There is no such sheet. Set sheet to: {listed(workbook.sheet_names)}.")
+    return [sheet]
+
+
+def _read_sheet(
+    sheet: CalamineSheet, options: TableOptions, wanted: Sequence[str]
+) -> tuple[Table, bool]:
+    records = _records(sheet)
+    head = list(islice(records, _HEAD_ROWS))
+    heading = find_heading(head, wanted, options.header)
+    table = grid_table("xlsx", head, records, heading, options.header, Notes())
+    table.sheet, table.length = sheet.name, sheet.total_height + 1
+    return table, heading.has_wanted
+
+
+def _records(sheet: CalamineSheet) -> Iterator[Cells]:
+    for line, values in enumerate(sheet.iter_rows() if sheet.height else [], 1):
+        record = Cells(line, [_plain(value) for value in values])
+        if record.filled():
+            yield record
+
+
+def _plain(value: Any) -> Any:
+    """A workbook has no integers, and JSON has no dates."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
+        return int(value)
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    return str(value) if isinstance(value, datetime.timedelta) else value
+
+
+def _check_size(stream: IO[bytes], max_bytes: int) -> None:
+    """A sheet is loaded whole, with every empty cell up to the farthest one that is filled."""
+    with zipfile.ZipFile(stream) as archive:
+        members = archive.infolist()
+        if sum(member.file_size for member in members) > max_bytes:
+            raise TooLargeError(f"The workbook unpacks to over {max_bytes:,} bytes. Split it.")
+        for member in members:
+            # Reading it through also proves that a member is no larger than it claims.
+            with archive.open(member) as content:
+                if _cell_count(content) * _BYTES_A_CELL > max_bytes:
+                    raise TooLargeError(
+                        "A sheet spans too many cells. Delete what lies far from the table, "
+                        "or save it as CSV."
+                    )
+
+
+def _cell_count(content: IO[bytes]) -> int:
+    width = height = 0
+    window = b""
+    while block := content.read(BLOCK):
+        window = window[-32:] + block
+        height = max([height, *map(int, _CELL_ROW.findall(window))])
+        width = max([width, *map(_column_number, set(_CELL_COLUMN.findall(window)))])
+    return width * height
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(letters[:-8:-1]))
