@@ -1,0 +1,1 @@
+"""Language models: chains of hyperedges, smoothed by Kneser-Ney and mixed."""

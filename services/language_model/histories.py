@@ -1,0 +1,30 @@
+"""A stream of word ids, and the words that precede each of them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from services.kernels import kernel
+
+BOUNDARY = 0
+"""Ends every sentence of a stream. In a history it stands for all that is before the sentence."""
+UNKNOWN = 1
+FIRST_WORD = 2
+
+MAX_ORDER = 6
+TOPIC = MAX_ORDER
+"""The row of the histories that holds a topic's number, counted from 1."""
+
+Ids = NDArray[np.int32]
+
+
+@kernel
+def histories(stream: Ids, start: int, stop: int) -> Ids:
+    """A column for each word of stream[start:stop]: in row d, the word d places before it."""
+    history = np.zeros((TOPIC + 1, stop - start), np.int32)
+    for column in range(stop - start):
+        history[0, column] = stream[start + column]
+    for back in range(1, MAX_ORDER):
+        for column in range(max(0, back - start), stop - start):
+            in_sentence = (back == 1) | (history[back - 1, column] != BOUNDARY)
+            history[back, column] = stream[np.uintp(start + column - back)] * in_sentence
+    return history

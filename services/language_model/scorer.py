@@ -1,0 +1,129 @@
+"""The perplexity of texts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from services.artifact import Tables
+from services.language_model.histories import UNKNOWN, Ids
+from services.language_model.measures import bits_per_byte, perplexity, sums
+from services.language_model.mixing import Probabilities
+from services.language_model.model import within
+from services.language_model.predictor import Predictor
+from services.language_model.results import PerplexityResult, TokenScore, TopicFit
+from services.language_model.settings import PerplexityRequest
+from services.language_model.spelling import spelling_log_probabilities
+from services.language_model.streams import batches
+from services.text.hashing import MISSING, find_all
+from services.text.tokens import Tokens, read_tokens
+
+END_MARK = "</s>"
+
+
+class Reading(NamedTuple):
+    """A batch of texts in the model's terms."""
+
+    tokens: Tokens
+    ids: Ids
+    unknown: NDArray[np.int64]
+    """The positions of the unknown words."""
+    spellings: Probabilities | float
+    """The log-probability of each one's spelling."""
+
+    def scores(self, predictor: Predictor, topic: int = 0) -> Probabilities:
+        """Each token's log-probability."""
+        scores = predictor.log_probabilities(self.ids, topic)
+        if len(self.unknown):
+            scores[self.unknown] += self.spellings
+        return scores
+
+
+class Scorer:
+    def __init__(self, tables: Tables) -> None:
+        header, arrays = tables
+        self.topics: list[str] = header["topics"]
+        self.predictors = {
+            name: Predictor(Tables(layout, within(name, arrays)))
+            for name, layout in header["models"].items()
+        }
+        self._tokenizer = header["tokenizer"]
+        self._vocabulary = arrays["vocabulary"]
+        self._quantiles = arrays["quantiles"]
+        self._percentiles = np.linspace(0, 100, len(self._quantiles))
+
+    def answer(self, request: PerplexityRequest) -> list[PerplexityResult]:
+        results = []
+        for texts in batches(request.texts()):
+            results += self._results(self.read(texts), request.per_token)
+        for result, document in zip(results, request.documents, strict=True):
+            result["id"] = document.get("id")
+        return results
+
+    def read(self, texts: Sequence[str]) -> Reading:
+        tokens = read_tokens(texts, self._tokenizer)
+        ids = find_all(self._vocabulary, tokens.keys)
+        unknown = (ids == MISSING).nonzero()[0]
+        ids[unknown] = UNKNOWN
+        if len(unknown) and (speller := self.predictors.get("spelling")):
+            spellings = spelling_log_probabilities(speller, tokens.spell(unknown))
+            return Reading(tokens, ids, unknown, spellings)
+        return Reading(tokens, ids, unknown, 0.0)
+
+    def topic_log_probabilities(self, reading: Reading) -> Probabilities:
+        """(texts, topics)."""
+        predictor, numbers = self.predictors["topics"], range(1, len(self.topics) + 1)
+        offsets = reading.tokens.offsets
+        return np.column_stack([sums(reading.scores(predictor, n), offsets) for n in numbers])
+
+    def _results(self, reading: Reading, per_token: bool) -> list[PerplexityResult]:
+        scores, offsets = reading.scores(self.predictors["words"]), reading.tokens.offsets
+        totals, lengths = sums(scores, offsets), offsets[1:] - offsets[:-1]
+        unknown_before = reading.unknown.searchsorted(offsets)
+        bits = bits_per_byte(totals, sums(reading.tokens.sizes, offsets))
+        columns = zip(
+            perplexity(totals, lengths).tolist(),
+            totals.tolist(),
+            lengths.tolist(),
+            (unknown_before[1:] - unknown_before[:-1]).tolist(),
+            bits.tolist(),
+            self._percentile(bits),
+            strict=True,
+        )
+        results: list[PerplexityResult] = [
+            {
+                "id": None,
+                "perplexity": surprise if tokens else None,
+                "log_probability": total,
+                "tokens": tokens,
+                "unknown_tokens": unknown,
+                "bits_per_byte": cost if tokens else None,
+                "percentile": percentile if tokens else None,
+            }
+            for surprise, total, tokens, unknown, cost, percentile in columns
+        ]
+        if per_token:
+            listing = _token_scores(reading.tokens, scores)
+            for result, start, stop in zip(results, offsets[:-1], offsets[1:], strict=True):
+                result["token_log_probabilities"] = listing[start:stop]
+        if self.topics:
+            perplexities = perplexity(self.topic_log_probabilities(reading), lengths[:, None])
+            for result, row in zip(results, perplexities, strict=True):
+                result["topics"] = self._ranking(row) if result["tokens"] else []
+        return results
+
+    def _percentile(self, bits: NDArray[np.float64]) -> list[float | None]:
+        if not len(self._quantiles):
+            return [None] * len(bits)
+        return list(np.interp(bits, self._quantiles, self._percentiles, right=100).tolist())
+
+    def _ranking(self, perplexities: NDArray[np.float64]) -> list[TopicFit]:
+        order = perplexities.argsort(kind="stable")
+        ranked = zip(order.tolist(), perplexities[order].tolist(), strict=True)
+        return [{"topic": self.topics[topic], "perplexity": value} for topic, value in ranked]
+
+
+def _token_scores(tokens: Tokens, scores: Probabilities) -> list[TokenScore]:
+    pairs = zip(tokens.spell(slice(None)), scores.tolist(), strict=True)
+    return [{"token": token or END_MARK, "log_probability": score} for token, score in pairs]

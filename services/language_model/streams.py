@@ -1,0 +1,54 @@
+"""Training texts as one stream of word ids."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from services.language_model.histories import Ids
+from services.text.hashing import Numbering, word_keys
+from services.text.tokenizers import Tokenizer
+from services.text.tokens import read_tokens
+
+RESERVED_WORDS = ["", " "]
+"""How BOUNDARY and UNKNOWN are spelled in a vocabulary. No word of a text can be either."""
+
+_CHARACTERS_AT_ONCE = 2**18
+_KEYS_AT_ONCE = 2**16
+
+
+class Stream(NamedTuple):
+    words: list[str]
+    ids: Ids
+    sizes: Ids
+    """Each token's bytes."""
+    offsets: NDArray[np.int64]
+    """The tokens of text i are `offsets[i]:offsets[i + 1]`."""
+
+
+def read_stream(texts: Sequence[str], tokenizer: Tokenizer) -> Stream:
+    words = list(RESERVED_WORDS)
+    numbering = Numbering()
+    numbering.add(word_keys(words))
+    ids, sizes, lengths = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)], [np.zeros(1, np.int64)]
+    for batch in batches(texts):
+        tokens = read_tokens(batch, tokenizer)
+        for start in range(0, len(tokens.keys), _KEYS_AT_ONCE):
+            numbers, fresh = numbering.add(tokens.keys[start : start + _KEYS_AT_ONCE])
+            words += tokens.spell(start + fresh)
+            ids.append(numbers)
+        sizes.append(tokens.sizes.copy())
+        lengths.append(np.diff(tokens.offsets))
+    offsets = np.concatenate(lengths).cumsum()
+    return Stream(words, np.concatenate(ids), np.concatenate(sizes), offsets)
+
+
+def batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    """Runs of texts short enough for their arrays to stay in the processor's cache."""
+    start = characters = 0
+    for stop, text in enumerate(texts, 1):
+        characters += len(text)
+        if characters >= _CHARACTERS_AT_ONCE or stop == len(texts):
+            yield texts[start:stop]
+            start, characters = stop, 0

@@ -1,0 +1,36 @@
+"""A model of each topic, all over the one vocabulary so that their perplexities compare.
+
+What a topic has not seen falls back on a unigram that all topics share.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from services.corpus import RELEVANT, Corpus
+from services.language_model.fitting import counted
+from services.language_model.histories import TOPIC, histories
+from services.language_model.members import topic_n_gram
+from services.language_model.model import Layout, Model
+from services.language_model.streams import Stream
+
+_HIGHEST_ORDER = 3
+
+Rows = NDArray[np.int64]
+
+
+def rows_by_topic(corpus: Corpus, among: Rows) -> dict[str, Rows]:
+    """The topics that have relevant documents, and their places in `among`."""
+    found = {
+        topic: np.flatnonzero(corpus.verdicts(topic)[among] == RELEVANT) for topic in corpus.topics
+    }
+    return {topic: rows for topic, rows in found.items() if len(rows)}
+
+
+def fit_topics(stream: Stream, topics: dict[str, Rows], order: int) -> Model:
+    documents = np.split(stream.ids, stream.offsets[1:-1])
+    parts = [np.concatenate([documents[row] for row in rows]) for rows in topics.values()]
+    ids = np.concatenate(parts)
+    history = histories(ids, 0, len(ids))
+    history[TOPIC] = np.repeat(np.arange(1, len(parts) + 1), [len(part) for part in parts])
+    chain = topic_n_gram(min(order, _HIGHEST_ORDER))
+    return counted(Layout("interpolation", len(stream.words), [chain], []), history, {})

@@ -1,0 +1,125 @@
+"""Cutting texts into sentences of tokens, for models of word order."""
+
+import sys
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from services.kernels import kernel
+from services.text.characters import LETTER, SPACE, character_kinds, pack
+from services.text.hashing import EMPTY_KEY, Keys, extend_key
+from services.text.normalising import normalise
+from services.text.sentences import line_ends, sentence_ends
+from services.text.tokenizers import Tokenizer
+
+TOKENS_VERSION = 1
+"""Models record this. Raise it with any change that gives a text other tokens."""
+
+Positions = NDArray[np.int64]
+
+
+class Tokens(NamedTuple):
+    """The tokens of a batch of texts, in order. Every sentence ends with the empty token."""
+
+    keys: Keys
+    spans: Positions
+    """(tokens, 2): start and end in `text`."""
+    sizes: NDArray[np.int32]
+    """Bytes of UTF-8, and one more if space parts the token from the one before."""
+    offsets: Positions
+    """The tokens of text i are `offsets[i]:offsets[i + 1]`."""
+    text: str
+
+    def spell(self, positions: Positions | slice) -> list[str]:
+        starts, ends = self.spans[positions].T.tolist()
+        return [self.text[start:end] for start, end in zip(starts, ends, strict=True)]
+
+
+def read_tokens(texts: Sequence[str], tokenizer: Tokenizer) -> Tokens:
+    """`standard`: normalised words, and single marks, symbols and characters of unspaced scripts.
+
+    `whitespace`: whatever lies between spaces, as typed, with a sentence on each line.
+    """
+    if tokenizer == "standard":
+        packed = pack([text.lower() if text.isascii() else normalise(text) for text in texts])
+        keys, spans, offsets = _split(packed.codes, packed.offsets, character_kinds())
+        ends = sentence_ends(packed.codes, keys, spans)
+    else:
+        packed = pack(texts)
+        keys, spans, offsets = _split(packed.codes, packed.offsets, _spaces_only())
+        ends = line_ends(packed.codes, spans, 1)
+    marked = _with_end_marks(packed.codes, keys, spans, offsets, ends, packed.text.isascii())
+    return Tokens(*marked, packed.text)
+
+
+@cache
+def _spaces_only() -> NDArray[np.uint8]:
+    """Kinds under which all is a letter but spaces, NUL and halves of surrogate pairs."""
+    kinds = np.full(sys.maxunicode + 1, LETTER, np.uint8)
+    kinds[[0, *(code for code in range(0x3001) if chr(code).isspace())]] = SPACE
+    kinds[0xD800:0xE000] = SPACE
+    return kinds
+
+
+@kernel
+def _split(
+    codes: NDArray[np.uint32], text_offsets: Positions, kinds: NDArray[np.uint8]
+) -> tuple[Keys, Positions, Positions]:
+    """Runs of letters, and each other character that is no space."""
+    keys, spans = np.empty(len(codes) + 1, np.int64), np.empty((len(codes) + 1, 2), np.int64)
+    offsets = np.zeros_like(text_offsets)
+    count = 0
+    for text in range(len(text_offsets) - 1):
+        key, start = EMPTY_KEY, text_offsets[text]
+        for position in range(start, text_offsets[text + 1]):
+            code = codes[np.uint64(position)]
+            kind = kinds[code]
+            # The run so far is always written, and kept by moving on: no branch to mispredict.
+            place = np.uint64(count)
+            keys[place], spans[place, 0], spans[place, 1] = key, start, position
+            count += (kind != LETTER) & (start < position)
+            key = extend_key(key, code) if kind == LETTER else EMPTY_KEY
+            start = start if kind == LETTER else position + 1
+            if (kind != LETTER) & (kind != SPACE):
+                keys[count] = extend_key(EMPTY_KEY, code)
+                spans[count, 0], spans[count, 1] = position, position + 1
+                count += 1
+        offsets[text + 1] = count
+    return keys[:count], spans[:count], offsets
+
+
+@kernel
+def _with_end_marks(
+    codes: NDArray[np.uint32],
+    keys: Keys,
+    spans: Positions,
+    offsets: Positions,
+    ends: NDArray[np.bool_],
+    is_ascii: bool,
+) -> tuple[Keys, Positions, NDArray[np.int32], Positions]:
+    """The fields of `Tokens`, with an empty token after each sentence and each text."""
+    room = 2 * len(keys)
+    new_keys, new_spans = np.empty(room, np.int64), np.empty((room, 2), np.int64)
+    sizes, new_offsets = np.empty(room, np.int32), np.zeros_like(offsets)
+    count = 0
+    for text in range(len(offsets) - 1):
+        first, last = offsets[text], offsets[text + 1] - 1
+        for token in range(first, last + 1):
+            start, end = spans[token, 0], spans[token, 1]
+            size = end - start + (token > first and spans[token - 1, 1] < start)
+            if not is_ascii:
+                for position in range(start, end):
+                    code = codes[np.uint64(position)]
+                    size += (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
+            new_keys[count], sizes[count] = keys[token], size
+            new_spans[count, 0], new_spans[count, 1] = start, end
+            count += 1
+            if ends[token] or token == last:
+                new_keys[count], sizes[count] = EMPTY_KEY, 0
+                new_spans[count, 0], new_spans[count, 1] = end, end
+                count += 1
+        new_offsets[text + 1] = count
+    return new_keys[:count], new_spans[:count], sizes[:count], new_offsets
