@@ -1,0 +1,1 @@
+"""One decision from several classifiers, each seen as a noisy channel (Seo and Lee)."""

@@ -1,0 +1,36 @@
+"""Measuring a fusion on labelled items."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from services.artifact import Progress
+from services.errors import InvalidError
+from services.fusion.panel import Panel
+from services.fusion.report import compare
+from services.fusion.results import Evaluation
+from services.fusion.scorer import Scorer
+from services.fusion.settings import Item
+
+
+def evaluate(scorer: Scorer, items: Iterable[Item], progress: Progress) -> Evaluation:
+    """Items without a label are passed over."""
+    labels: list[int] = []
+
+    def is_labelled(item: Item) -> bool:
+        if (label := item.get("label")) is not None:
+            labels.append(scorer.class_number(None, label))
+        return label is not None
+
+    outputs = scorer.read(filter(is_labelled, items))
+    if not labels:
+        raise InvalidError("No item has a `label`, so there is nothing to measure. Add labels.")
+    progress(0.8)
+    panel = Panel(scorer.sources, scorer.classes, outputs, np.array(labels, np.int32))
+    posteriors = scorer.posteriors(outputs)
+    truth = np.eye(len(scorer.classes))[labels]
+    return {
+        **compare(panel, posteriors, truth, scorer.prior, estimated=False),
+        "items": len(labels),
+        "log_loss": float(-np.log(np.maximum(posteriors[truth > 0], 1e-15)).mean()),
+    }

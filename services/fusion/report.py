@@ -1,0 +1,107 @@
+"""Whether fusing helps, and what each source is worth."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from services.fusion.baselines import majority_vote, soft_vote
+from services.fusion.consensus import expected_confusion
+from services.fusion.decoder import Decoder, contributions, decode
+from services.fusion.outputs import Floats, Indices
+from services.fusion.panel import Panel
+from services.fusion.results import Comparison, ErrorRate, SourceReport
+from services.intervals import wilson_interval
+
+_CLEAR = 1.96  # standard errors
+
+
+def compare(
+    panel: Panel, scores: Floats, truth: Floats, prior: Floats, estimated: bool
+) -> Comparison:
+    """Judge scores against `truth`: one-hot labels or, for an estimate, a posterior.
+
+    Whoever is silent on an item is taken to name the most frequent class.
+    """
+    outputs, items, fallback = panel.outputs, np.arange(len(panel)), prior.argmax()
+    owners, ones = outputs.spread(items), np.ones(len(panel.sources))
+
+    def mistakes(decisions: NDArray[np.intp]) -> Floats:
+        return np.asarray(1 - truth[items, decisions])
+
+    def rate(wrong: Floats) -> ErrorRate:
+        interval = None if estimated else list(wilson_interval(float(wrong.sum()), len(wrong)))
+        return {"error": float(wrong.mean()), "interval": interval}
+
+    gains = truth[owners, outputs.stated] - truth[owners, fallback]
+    best = int(np.bincount(outputs.sources, gains, len(ones)).argmax())
+    decisions = np.full(len(panel), fallback)
+    decisions[owners[outputs.sources == best]] = outputs.stated[outputs.sources == best]
+    alone = mistakes(decisions)
+    fused = mistakes(np.where(np.diff(outputs.starts), scores.argmax(axis=1), fallback))
+    return {
+        **rate(fused),
+        "estimated": estimated,
+        "majority": rate(mistakes(decode(majority_vote(prior, ones), outputs).argmax(axis=1))),
+        "soft": rate(mistakes(decode(soft_vote(prior, ones), outputs).argmax(axis=1))),
+        "best_source": {"source": panel.sources[best], **rate(alone)},
+        "beats_best_source": bool(fused.sum() < alone.sum()),
+        "verdict": _verdict(fused, alone, panel.sources[best], estimated),
+    }
+
+
+def _verdict(fused: Floats, alone: Floats, source: str, estimated: bool) -> str:
+    figures = f"the best source, {source!r}: {fused.mean():.1%} error against {alone.mean():.1%}"
+    gain = alone.sum() - fused.sum()
+    verdict = f"Fusing {'beats' if gain > 0 else 'does not beat'} {figures}"
+    if estimated:
+        return f"{verdict}, as estimated from the sources' agreement."
+    # McNemar's test, on the items where just one of the two is wrong.
+    if 0 < abs(gain) < _CLEAR * math.sqrt(np.abs(alone - fused).sum()):
+        return f"{verdict}, which may be chance."
+    return f"{verdict}."
+
+
+def describe_sources(
+    panel: Panel, sample: Panel, decoder: Decoder, beliefs: Floats | None
+) -> list[SourceReport]:
+    """Confusions are the labels' or, given the sample's `beliefs`, expected ones."""
+    outputs, count = sample.outputs, len(panel.sources)
+    confusion = panel.confusion if beliefs is None else expected_confusion(outputs, beliefs, count)
+    added = contributions(decoder, outputs)
+    answers = np.maximum(np.bincount(outputs.sources, minlength=count), 1)
+    reach = np.bincount(outputs.sources, np.ptp(added, axis=1), count) / answers
+    # Below chance, a source is right less often than its answers would be in another order.
+    right, judged = confusion.trace(axis1=1, axis2=2), confusion.sum(axis=(1, 2))
+    chance = (confusion.sum(axis=1) * confusion.sum(axis=2)).sum(axis=1) / np.maximum(judged, 1)
+    support = added[np.arange(len(added)), outputs.stated] - added.mean(axis=1)
+    inverted = (chance - right > np.sqrt(chance)) & (
+        np.bincount(outputs.sources, support, count) < 0
+    )
+    return [
+        {
+            "source": name,
+            "answered": int(panel.statements[source].sum()),
+            "accuracy": float(right[source] / judged[source]) if judged[source] else None,
+            "weight": float(reach[source] / (reach.sum() or 1)),
+            "inverted": bool(inverted[source]) and beliefs is None,
+            "confusion": _by_name(confusion[source].T.round(1), panel.classes),
+        }
+        for source, name in enumerate(panel.sources)
+    ]
+
+
+def _by_name(counts: Floats, classes: list[str]) -> dict[str, dict[str, float]]:
+    """Empty cells are left out, since with many classes they are nearly all."""
+    named: dict[str, dict[str, float]] = {}
+    for row, column in np.argwhere(counts).tolist():
+        count = float(counts[row, column])
+        named.setdefault(classes[row], {})[classes[column]] = (
+            int(count) if count % 1 == 0 else count
+        )
+    return named
+
+
+def repeating_groups(originals: Indices, sources: list[str]) -> list[list[str]]:
+    groups = np.flatnonzero(np.bincount(originals) > 1)
+    return [[sources[member] for member in np.flatnonzero(originals == first)] for first in groups]
