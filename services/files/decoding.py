@@ -19,7 +19,7 @@ UNDECODABLE = "it is not valid in the encoding that was used; set encoding, or s
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp949", "cp932", "gb18030", "cp1251"]
 
 # A byte that does not decode becomes a surrogate, so that its row can be named, or skipped.
-codecs.register_error("mark", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+codecs.register_error("mark", lambda error: ("\udcff", error.end))
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -36,11 +36,16 @@ def detect_encoding(stream: IO[bytes]) -> str:
     return encoding.lower()
 
 
+class _Borrower(io.TextIOWrapper):
+    def close(self) -> None:
+        """The stream is for its owner to close, and may outlive its last line."""
+
+
 def decode(stream: IO[bytes], encoding: str) -> TextIO:
     """The stream as text, with its line ends as they are and no byte-order mark."""
     if codecs.lookup(encoding).name == "utf-8":
         encoding = "utf-8-sig"
-    return io.TextIOWrapper(stream, encoding, errors="mark", newline="")
+    return _Borrower(stream, encoding, errors="mark", newline="")
 
 
 def is_undecodable(text: str) -> bool:

@@ -76,6 +76,7 @@ class _DocumentReader:
         self._options, self._format = options, format
         self._is_export = MARK in columns and format in ("csv", "xlsx")
         self._columns: list[str] = []
+        self._used: set[str] = set()
         self.roles = Roles()
         self.notice(columns, 0)
         separator = TOPIC_SEPARATOR if self._is_export else None
@@ -99,7 +100,7 @@ class _DocumentReader:
     def read(self, row: Row) -> Document:
         line, fields = row
         if self._is_export:
-            fields = dict.fromkeys(self._used, "") | restore(fields, self._format == "csv")
+            fields = dict.fromkeys(self._used, "") | restore(fields, self._format)
         rest = {key: value for key, value in fields.items() if key not in self._used}
         if self._format in ("csv", "xlsx"):
             rest = {key: value for key, value in rest.items() if not is_blank(value)}

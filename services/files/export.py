@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Callable, Iterable
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -45,9 +46,10 @@ def _write_csv(documents: Iterable[Document], columns: Columns, path: Path) -> N
     # at semicolons, so that no formula can start in the middle of a text.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(map(escape, columns.header()))
-        for cells in map(columns.cells, documents):
-            writer.writerow(escape(cell) if isinstance(cell, str) else cell for cell in cells)
+        for cells in chain([columns.header()], map(columns.cells, documents)):
+            writer.writerow(
+                escape(cell, "csv") if isinstance(cell, str) else cell for cell in cells
+            )
 
 
 def _write_workbook(documents: Iterable[Document], columns: Columns, path: Path) -> None:
@@ -57,19 +59,19 @@ def _write_workbook(documents: Iterable[Document], columns: Columns, path: Path)
             sheet = workbook.add_worksheet("documents")
             sheet.freeze_panes(1, 0)
             sheet.set_column(1, 1, width=80)
-            bold = workbook.add_format({"bold": True})
+            sheet.set_row(0, None, workbook.add_format({"bold": True}))
             for column, name in enumerate(columns.header()):
-                sheet.write_string(0, column, name, bold)
+                sheet.write_string(0, column, escape(name, "xlsx"))
             for row, document in enumerate(documents, 1):
                 if row == _EXCEL_ROWS:
                     raise _unfit(f"A sheet holds only {_EXCEL_ROWS:,} rows")
                 for column, cell in enumerate(columns.cells(document)):
                     if not isinstance(cell, str):
                         sheet.write_number(row, column, cell)
-                    elif len(cell) > _EXCEL_CELL_LENGTH:
+                    elif len(text := escape(cell, "xlsx")) > _EXCEL_CELL_LENGTH:
                         raise _unfit(f"Document {document.id!r} is too long for a cell of Excel")
-                    elif cell:
-                        sheet.write_string(row, column, cell)
+                    elif text:
+                        sheet.write_string(row, column, text)
 
 
 def _unfit(cause: str) -> InvalidError:

@@ -4,7 +4,6 @@ import io
 import re
 from collections.abc import Sequence
 from pathlib import PurePath
-from typing import IO
 
 from services.errors import InvalidError
 from services.files.decoding import BLOCK, bounded_lines, decode, detect_encoding
@@ -16,7 +15,7 @@ from services.files.plain import FASTTEXT_LABEL, read_fasttext, read_text
 from services.files.table import Table
 from services.files.workbook import read_workbook
 
-SIGNATURE_LENGTH = 256
+SIGNATURE_LENGTH = 4096
 
 _SIGNATURES: dict[bytes, Format] = {
     b"PK\x03\x04": "xlsx",
@@ -33,23 +32,24 @@ def guess_format(start: bytes, name: str) -> Format | None:
         if start.startswith(signature):
             return format
     suffix = _suffix(name)
-    if suffix in (".jsonl", ".ndjson"):
+    if suffix not in (".json", ".jsonl", ".ndjson") and not _JSON_START.match(start):
+        return None
+    text = start.decode("utf-8-sig", errors="ignore").lstrip()
+    if text.startswith("{") and suffix in (".jsonl", ".ndjson"):
         return "jsonl"
-    if suffix == ".json" or _JSON_START.match(start):
-        text = start.decode("utf-8-sig", errors="ignore").lstrip()
-        is_row = text.startswith('{"') and not ARRAY_START.match(text)
-        return "jsonl" if is_row and not text.partition("\n")[0].rstrip().endswith(",") else "json"
-    return None
+    spans_lines = text.partition("\n")[0].rstrip().endswith(("{", ",")) and "\n" in text
+    return "json" if ARRAY_START.match(text) or spans_lines else "jsonl"
 
 
 def read_table(
-    stream: IO[bytes], name: str, options: TableOptions, wanted: Sequence[str], max_bytes: int
+    stream: io.BufferedReader,
+    name: str,
+    options: TableOptions,
+    wanted: Sequence[str],
+    max_bytes: int,
 ) -> Table:
-    """Start to read a file. With a format and an encoding, the stream need not be seekable."""
-    format = options.format
-    if format is None and stream.seekable():
-        format = guess_format(stream.read(SIGNATURE_LENGTH), name)
-        stream.seek(0)
+    """Start to read a file. Text in a named encoding is read once, so it may come from a pipe."""
+    format = options.format or guess_format(stream.peek(SIGNATURE_LENGTH), name)
     if format == "xlsx":
         return read_workbook(stream, options, wanted, max_bytes)
     if format == "parquet":

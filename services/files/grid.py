@@ -107,7 +107,7 @@ def _named(
         if not named <= len(values) <= len(columns):
             yield BadRow(
                 line,
-                f"it has {len(values)} cells where the table has {len(columns)}; put quotes "
+                f"the table has {len(columns)} columns, but this row has {len(values)}; put quotes "
                 "around a cell that holds the delimiter or a line break, or set delimiter",
             )
         elif values == titles:

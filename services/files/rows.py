@@ -1,11 +1,12 @@
 """The rows of a file on disk, whatever its format, and an account of how it was read."""
 
 import gzip
+import io
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, cast
+from typing import IO
 
 from pydantic import BaseModel, Field
 
@@ -124,7 +125,7 @@ class RowFile:
             return
         with ExitStack() as stack:
             try:
-                stream: IO[bytes] = stack.enter_context(self._path.open("rb"))
+                stream = stack.enter_context(self._path.open("rb"))
             except OSError as error:
                 raise NotFoundError(f"Cannot open {self._name!r}: {error.strerror}.") from None
             if not stream.seekable():
@@ -133,7 +134,7 @@ class RowFile:
             is_packed = stream.read(2) == b"\x1f\x8b"
             stream.seek(0)
             if is_packed:
-                stream = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream)))
+                stream = io.BufferedReader(stack.enter_context(gzip.GzipFile(fileobj=stream)))
                 size = _unpacked_size(stream, self._max_bytes)
             if size > self._max_bytes:
                 raise TooLargeError(

@@ -24,16 +24,23 @@ _GROUPS = ("judgements", "labels", "metadata")
 _MOST_COLUMNS_A_GROUP = 1000
 _JSON = " (json)"
 _RESERVED = re.compile(rf"(id|text|topics|{MARK}|{'|'.join(_GROUPS)})(\..*)?|.* \(json\)")
-_FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
+
+# What would be taken for more than text, and the mark that is put into it to prevent that. In CSV
+# it is a formula. In a workbook it is XlsxWriter's markup and escapes, and the mark is invisible.
+_HAZARDS = {
+    "csv": ("'", r"\A", r"(\s*[=+\-@]|[\t\r])"),
+    "xlsx": ("\u2060", r"\A<|_", r"(r>|x[0-9A-Fa-f]{4})"),
+}
 
 
-def escape(cell: str) -> str:
-    """A spreadsheet takes a cell that starts with an apostrophe as text."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
+def escape(cell: str, format: str) -> str:
+    mark, before, after = _HAZARDS[format]
+    return re.sub(f"({before})(?={mark}*{after})", rf"\1{mark}", cell)
 
 
-def unescape(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+def unescape(cell: str, format: str) -> str:
+    mark, before, after = _HAZARDS[format]
+    return re.sub(f"({before}){mark}(?={mark}*{after})", r"\1", cell) if mark in cell else cell
 
 
 class Columns:
@@ -101,12 +108,12 @@ def _json_cell(value: Any) -> str | float:
     return orjson.dumps(value).decode()
 
 
-def restore(cells: Json, escaped: bool) -> Json:
+def restore(cells: Json, format: str) -> Json:
     """The fields that a row of an export would have as JSON, but for its topics."""
     fields: Json = {group: {} for group in _GROUPS}
     for column, cell in cells.items():
-        if escaped:
-            column, cell = unescape(column), unescape(cell)
+        column = unescape(column, format)
+        cell = unescape(cell, format) if isinstance(cell, str) else cell
         group, dot, key = column.partition(".")
         if column in ("id", "text", "topics"):
             fields[column] = cell

@@ -52,7 +52,7 @@ class TopicCells:
         if isinstance(cell, str) and self._separator != NONE and _LIST.fullmatch(cell.strip()):
             cell = _written_list(cell)
         if isinstance(cell, list):
-            topics = [as_label(part) for part in cell if not is_blank(part)]
+            topics: list[Any] = [as_label(part) for part in cell if not is_blank(part)]
         else:
             splits = isinstance(cell, str) and self._separator not in (None, NONE)
             parts = cell.split(self._separator) if splits else [cell]
@@ -82,11 +82,13 @@ class TopicCells:
     def warnings(self) -> list[str]:
         spellings = defaultdict(list)
         for topic in sorted(self._topics):
-            spellings[topic.casefold()].append(topic)
+            spellings[folded(topic).rstrip(".")].append(topic)
         alike = [topic for group in spellings.values() if len(group) > 1 for topic in group]
         warnings = []
         if alike:
-            warnings.append(f"These topics differ only in letter case: {listed(alike)}.")
+            warnings.append(
+                f"These topics differ only in letter case or the like: {listed(alike)}."
+            )
         if self._unsplit:
             warnings.append(
                 f"Cells like {listed(self._unsplit, 1)} were each read as one topic. "

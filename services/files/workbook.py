@@ -33,9 +33,10 @@ def read_workbook(
         stream.seek(0)
         workbook = CalamineWorkbook.from_filelike(stream)
         names = _candidates(workbook, options.sheet)
-        tables = []
+        tables: list[Table] = []
         for name in names:
-            table, has_wanted = _read_sheet(workbook.get_sheet_by_name(name), options, wanted)
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+            table, has_wanted = _read_sheet(sheet, options, wanted)
             if has_wanted or (table.columns and not tables):
                 tables = [table]
             if has_wanted:

@@ -1,0 +1,56 @@
+import datetime
+
+import pytest
+import xlsxwriter
+
+from services.errors import InvalidError, TooLargeError
+from tests.services.files.reading import pairs, read_path
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save_sheets(corner=(0, 0), **sheets):
+        path = tmp_path / "book.xlsx"
+        with xlsxwriter.Workbook(path, {"default_date_format": "yyyy-mm-dd"}) as workbook:
+            for name, rows in sheets.items():
+                sheet = workbook.add_worksheet(name)
+                for number, row in rows.items() if isinstance(rows, dict) else enumerate(rows):
+                    sheet.write_row(corner[0] + number, corner[1], row)
+        return path
+
+    return save_sheets
+
+
+def test_numbers_and_dates_read_as_they_are_shown(save):
+    rows = [["id", "text", "label", "day"], [7.0, 42, 1.0, datetime.date(2024, 2, 1)]]
+    (document,), _ = read_path(save(data=rows))
+    assert (document.id, document.text, document.topics) == ("7", "42", ["1"])
+    assert document.metadata == {"day": "2024-02-01"}
+
+
+def test_the_sheet_with_the_text_is_found_and_the_others_are_named(save):
+    path = save(empty=[], notes=[["Read me"]], first=[["text"], ["a"]], second=[["text"], ["b"]])
+    documents, report = read_path(path)
+    assert (pairs(documents), report.sheet) == ([("a", None)], "first")
+    assert "'second'" in report.warnings[0]
+    assert pairs(read_path(path, sheet="second")[0]) == [("b", None)]
+    with pytest.raises(InvalidError, match="'notes', 'first'"):
+        read_path(path, sheet="third")
+
+
+def test_a_bad_row_is_named_by_its_number_in_the_sheet(save):
+    path = save(corner=(3, 2), data=[["Title"], [], ["text", "wheat"], ["a", 1], ["b", "maybe"]])
+    with pytest.raises(InvalidError, match="Row 8:"):
+        read_path(path, topic_columns=["wheat"])
+
+
+def test_a_workbook_is_measured_unpacked(save):
+    path = save(data=[["text"], *([f"{number}{'x' * 30_000}"] for number in range(20))])
+    assert path.stat().st_size < 100_000
+    with pytest.raises(TooLargeError):
+        read_path(path, max_bytes=100_000)
+
+
+def test_one_far_cell_does_not_claim_all_memory(save):
+    with pytest.raises(TooLargeError, match="too many cells"):
+        read_path(save(data={0: ["text"], 1_000_000: [None] * 16_000 + ["far"]}))
