@@ -21,10 +21,14 @@ Ids = NDArray[np.int32]
 def histories(stream: Ids, start: int, stop: int) -> Ids:
     """A column for each word of stream[start:stop]: in row d, the word d places before it."""
     history = np.zeros((TOPIC + 1, stop - start), np.int32)
-    for column in range(stop - start):
-        history[0, column] = stream[start + column]
-    for back in range(1, MAX_ORDER):
-        for column in range(max(0, back - start), stop - start):
-            in_sentence = (back == 1) | (history[back - 1, column] != BOUNDARY)
-            history[back, column] = stream[np.uintp(start + column - back)] * in_sentence
+    for back in range(MAX_ORDER):
+        first = max(0, back - start)
+        words, row, nearer = (
+            stream[start + first - back :],
+            history[back, first:],
+            history[back - 1, first:],
+        )
+        for column in range(len(row)):
+            in_sentence = (back <= 1) | (nearer[column] != BOUNDARY)
+            row[column] = words[column] * in_sentence
     return history

@@ -1,7 +1,7 @@
 """Looking up every level of every chain for a block of words."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,53 +74,56 @@ def joined(levels: Iterable[LevelTables]) -> Arrays:
 
 @kernel
 def look_up(levels: Levels, lexicon: Lexicon, history: Ids) -> Evidence:
-    words = history[0]
-    shape = len(levels.plan) + 1, len(words)
-    shares = np.zeros(shape, np.float32)
-    rests = np.ones(shape, np.float32)
+    words, shape = history[0], (len(levels.plan) + 1, history.shape[1])
+    shares, rests = np.zeros(shape, np.float32), np.ones(shape, np.float32)
     sizes = np.zeros(shape, np.float32)
-    for column, word in enumerate(words):
-        shares[0, column] = lexicon.unigram[np.uint32(word)]
+    for column in range(len(words)):
+        shares[0, column] = lexicon.unigram[np.uint32(words[column])]
         rests[0, column] = 0
 
     # A chain goes on only with the columns whose context it has seen so far.
-    columns = np.empty(len(words), np.uint32)
-    contexts, events = np.empty(len(words), np.uint64), np.empty(len(words), np.uint64)
+    columns, contexts = np.empty(len(words), np.uint32), np.empty(len(words), np.uint64)
     alive = 0
-    for member, level in enumerate(levels.plan, 1):
+    for member in range(1, len(shares)):
+        level = levels.plan[member - 1]
         if level.depth == 1:
             alive = len(words)
             for column in range(alive):
                 columns[column], contexts[column] = column, 0
-        for index in range(alive):
-            symbol = class_of(
-                lexicon.classes, level.clustering, history[level.back, columns[index]]
-            )
-            contexts[index] = extended(contexts[index], symbol)
 
-        seen = np.uintp(0)
-        for index, entry in enumerate(find(_table(levels, 2 * member - 2), contexts[:alive])):
-            column = columns[index]
+        feature = history[level.back]
+        keys = _keys(contexts[:alive], columns, feature, lexicon.classes, level.clustering)
+        entries = find(_table(levels, 2 * member - 2), keys)
+        alive = 0
+        for index in range(len(entries)):
+            column, entry = columns[index], entries[index]
             rests[member, column] = value_of(entry) + np.float32(entry == 0)
             sizes[member, column] = note_of(entry)
-            columns[seen], contexts[seen] = column, contexts[index]
-            seen += np.uintp(entry != 0)
-        alive = int(np.intp(seen))
+            columns[np.uintp(alive)], contexts[np.uintp(alive)] = column, keys[index]
+            alive += entry != 0
 
+        keys = _keys(contexts[:alive], columns, words, lexicon.classes, level.predicts)
+        entries = find(_table(levels, 2 * member - 1), keys)
+        emissions = lexicon.emissions[level.predicts]
         for index in range(alive):
-            symbol = class_of(lexicon.classes, level.predicts, words[columns[index]])
-            events[index] = extended(contexts[index], symbol)
-        for index, entry in enumerate(find(_table(levels, 2 * member - 1), events[:alive])):
-            shares[member, columns[index]] = value_of(entry)
-        if level.predicts:
-            for column, word in enumerate(words):
-                shares[member, column] *= lexicon.emissions[level.predicts, np.uint32(word)]
+            column = columns[index]
+            emission = emissions[np.uint32(words[column])] if level.predicts else np.float32(1)
+            shares[member, column] = value_of(entries[index]) * emission
     return Evidence(shares, rests, sizes)
 
 
-@kernel(inline="always")
-def class_of(classes: Ids, clustering: int, word: int) -> Any:
-    return classes[clustering, np.uint32(word)] if clustering else word
+@kernel
+def _keys(
+    shorter: Keys, columns: NDArray[np.uint32], words: Ids, classes: Ids, clustering: int
+) -> Keys:
+    """Each key extended by the word in its column, or by that word's class."""
+    keys = np.empty_like(shorter)
+    for index in range(len(keys)):
+        word = words[columns[index]]
+        keys[index] = classes[clustering, np.uint32(word)] if clustering else word
+    for index in range(len(keys)):  # On its own, this loop is vectorised.
+        keys[index] = extended(shorter[index], keys[index])
+    return keys
 
 
 @kernel

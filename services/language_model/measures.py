@@ -33,6 +33,15 @@ def bits_per_byte(log_probability: Any, size: Any) -> Any:
     return log_probability / (np.maximum(size, 1) * -math.log(2))
 
 
+def percentile_scale(quantiles: NDArray[np.float64]) -> tuple[NDArray[np.float64], ...]:
+    """Bits per byte and their percentiles, to interpolate between.
+
+    The scale runs on to twice the highest value seen, so that odder texts still keep their order.
+    """
+    percentiles = 100 * (np.arange(len(quantiles)) + 0.5) / len(quantiles)
+    return np.r_[0, quantiles, 2 * quantiles[-1]], np.r_[0, percentiles, 100]
+
+
 def summary(log_probability: float, tokens: int, unknown_tokens: int, size: int) -> Json:
     """The figures of many texts taken as one."""
     return {

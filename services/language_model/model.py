@@ -44,13 +44,12 @@ class Model(NamedTuple):
         tree: list[Nodes] = []
         length = None
         for depth in range(len(self.layout.chains[chain].features) + 1):
-            symbols = self.unsigned(f"chain{chain}.symbols{depth}", length)
+            below = self.layout.symbols if chain == depth == 0 else None
+            symbols = self.unsigned(f"chain{chain}.symbols{depth}", length, below=below)
             counts = self.unsigned(f"chain{chain}.counts{depth}", len(symbols))
-            require(counts.all(), "one of its counts is zero")
+            require(counts.all() and (depth or len(counts)), "it lacks counts")
             tree.append(Nodes(symbols, counts))
             length = int(tree[-1].children(depth).sum())
-        roots = tree[0].symbols
-        require(roots.size and roots.max() < self.layout.symbols, "it predicts no known word")
         return tree
 
     def unsigned(self, name: str, *shape: int | None, below: int | None = None) -> Unsigned:

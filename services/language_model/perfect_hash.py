@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.artifact import require
+from services.intrinsics import prefetch
 from services.kernels import kernel
 
 Keys = NDArray[np.uint64]
@@ -80,13 +81,19 @@ def slots_of(table: Table, keys: Keys) -> NDArray[np.uint32]:
 
 @kernel
 def find(table: Table, keys: Keys) -> Keys:
-    """The entry of each key, or 0. The loops are apart so that their cache misses overlap."""
-    entries = np.empty_like(keys)
-    for index, slot in enumerate(slots_of(table, keys)):
-        entries[index] = table.slots[slot]
+    """The entry of each key, or 0. Each pass fetches ahead what the next one reads."""
+    pilots, slots = table
+    found = np.empty_like(keys)
     for index in range(len(keys)):
-        entries[index] *= np.uint64((entries[index] ^ keys[index]) & _CHECK == 0)
-    return entries
+        found[index] = _scaled(keys[index], len(pilots))
+        prefetch(pilots, found[index])
+    for index in range(len(keys)):
+        found[index] = _slot(keys[index], pilots[found[index]], len(slots))
+        prefetch(slots, found[index])
+    for index in range(len(keys)):
+        entry = slots[found[index]]
+        found[index] = entry * np.uint64((entry ^ keys[index]) & _CHECK == 0)
+    return found
 
 
 @kernel

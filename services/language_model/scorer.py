@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from services.artifact import Tables
 from services.language_model.histories import UNKNOWN, Ids
-from services.language_model.measures import bits_per_byte, perplexity, sums
+from services.language_model.measures import bits_per_byte, percentile_scale, perplexity, sums
 from services.language_model.mixing import Probabilities
 from services.language_model.model import within
 from services.language_model.predictor import Predictor
@@ -50,15 +50,14 @@ class Scorer:
         }
         self._tokenizer = header["tokenizer"]
         self._vocabulary = arrays["vocabulary"]
-        self._quantiles = arrays["quantiles"]
-        self._percentiles = np.linspace(0, 100, len(self._quantiles))
+        self._scale = percentile_scale(arrays["quantiles"]) if len(arrays["quantiles"]) else None
 
     def answer(self, request: PerplexityRequest) -> list[PerplexityResult]:
-        results = []
+        ids = [document.get("id") for document in request.documents]
+        results: list[PerplexityResult] = []
         for texts in batches(request.texts()):
-            results += self._results(self.read(texts), request.per_token)
-        for result, document in zip(results, request.documents, strict=True):
-            result["id"] = document.get("id")
+            own_ids = ids[len(results) : len(results) + len(texts)]
+            results += self._results(own_ids, self.read(texts), request.per_token)
         return results
 
     def read(self, texts: Sequence[str]) -> Reading:
@@ -77,12 +76,15 @@ class Scorer:
         offsets = reading.tokens.offsets
         return np.column_stack([sums(reading.scores(predictor, n), offsets) for n in numbers])
 
-    def _results(self, reading: Reading, per_token: bool) -> list[PerplexityResult]:
+    def _results(
+        self, ids: list[str | None], reading: Reading, per_token: bool
+    ) -> list[PerplexityResult]:
         scores, offsets = reading.scores(self.predictors["words"]), reading.tokens.offsets
         totals, lengths = sums(scores, offsets), offsets[1:] - offsets[:-1]
         unknown_before = reading.unknown.searchsorted(offsets)
         bits = bits_per_byte(totals, sums(reading.tokens.sizes, offsets))
         columns = zip(
+            ids,
             perplexity(totals, lengths).tolist(),
             totals.tolist(),
             lengths.tolist(),
@@ -93,7 +95,7 @@ class Scorer:
         )
         results: list[PerplexityResult] = [
             {
-                "id": None,
+                "id": name,
                 "perplexity": surprise if tokens else None,
                 "log_probability": total,
                 "tokens": tokens,
@@ -101,7 +103,7 @@ class Scorer:
                 "bits_per_byte": cost if tokens else None,
                 "percentile": percentile if tokens else None,
             }
-            for surprise, total, tokens, unknown, cost, percentile in columns
+            for name, surprise, total, tokens, unknown, cost, percentile in columns
         ]
         if per_token:
             listing = _token_scores(reading.tokens, scores)
@@ -114,9 +116,7 @@ class Scorer:
         return results
 
     def _percentile(self, bits: NDArray[np.float64]) -> list[float | None]:
-        if not len(self._quantiles):
-            return [None] * len(bits)
-        return list(np.interp(bits, self._quantiles, self._percentiles, right=100).tolist())
+        return list(np.interp(bits, *self._scale).tolist()) if self._scale else [None] * len(bits)
 
     def _ranking(self, perplexities: NDArray[np.float64]) -> list[TopicFit]:
         order = perplexities.argsort(kind="stable")

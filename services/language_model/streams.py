@@ -1,6 +1,8 @@
 """Training texts as one stream of word ids."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +16,7 @@ from services.text.tokens import read_tokens
 RESERVED_WORDS = ["", " "]
 """How BOUNDARY and UNKNOWN are spelled in a vocabulary. No word of a text can be either."""
 
-_CHARACTERS_AT_ONCE = 2**18
+_CHARACTERS_AT_ONCE = 2**17
 _KEYS_AT_ONCE = 2**16
 
 
@@ -46,9 +48,9 @@ def read_stream(texts: Sequence[str], tokenizer: Tokenizer) -> Stream:
 
 def batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
     """Runs of texts short enough for their arrays to stay in the processor's cache."""
-    start = characters = 0
-    for stop, text in enumerate(texts, 1):
-        characters += len(text)
-        if characters >= _CHARACTERS_AT_ONCE or stop == len(texts):
-            yield texts[start:stop]
-            start, characters = stop, 0
+    before = [0, *accumulate(map(len, texts))]
+    start = 0
+    while start < len(texts):
+        stop = bisect_left(before, before[start] + _CHARACTERS_AT_ONCE)
+        yield texts[start:stop]
+        start = stop

@@ -51,8 +51,8 @@ def read_tokens(texts: Sequence[str], tokenizer: Tokenizer) -> Tokens:
         packed = pack(texts)
         keys, spans, offsets = _split(packed.codes, packed.offsets, _spaces_only())
         ends = line_ends(packed.codes, spans, 1)
-    marked = _with_end_marks(packed.codes, keys, spans, offsets, ends, packed.text.isascii())
-    return Tokens(*marked, packed.text)
+    wide = (packed.codes >= 0x80).nonzero()[0]
+    return Tokens(*_with_end_marks(packed.codes, wide, keys, spans, offsets, ends), packed.text)
 
 
 @cache
@@ -69,7 +69,7 @@ def _split(
     codes: NDArray[np.uint32], text_offsets: Positions, kinds: NDArray[np.uint8]
 ) -> tuple[Keys, Positions, Positions]:
     """Runs of letters, and each other character that is no space."""
-    keys, spans = np.empty(len(codes) + 1, np.int64), np.empty((len(codes) + 1, 2), np.int64)
+    found = np.empty((len(codes) + 1, 3), np.int64)
     offsets = np.zeros_like(text_offsets)
     count = 0
     for text in range(len(text_offsets) - 1):
@@ -79,41 +79,44 @@ def _split(
             kind = kinds[code]
             # The run so far is always written, and kept by moving on: no branch to mispredict.
             place = np.uint64(count)
-            keys[place], spans[place, 0], spans[place, 1] = key, start, position
+            found[place, 0], found[place, 1], found[place, 2] = key, start, position
             count += (kind != LETTER) & (start < position)
             key = extend_key(key, code) if kind == LETTER else EMPTY_KEY
             start = start if kind == LETTER else position + 1
             if (kind != LETTER) & (kind != SPACE):
-                keys[count] = extend_key(EMPTY_KEY, code)
-                spans[count, 0], spans[count, 1] = position, position + 1
+                found[count, 0] = extend_key(EMPTY_KEY, code)
+                found[count, 1], found[count, 2] = position, position + 1
                 count += 1
         offsets[text + 1] = count
-    return keys[:count], spans[:count], offsets
+    return found[:count, 0], found[:count, 1:], offsets
 
 
 @kernel
 def _with_end_marks(
     codes: NDArray[np.uint32],
+    wide: Positions,
     keys: Keys,
     spans: Positions,
     offsets: Positions,
     ends: NDArray[np.bool_],
-    is_ascii: bool,
 ) -> tuple[Keys, Positions, NDArray[np.int32], Positions]:
-    """The fields of `Tokens`, with an empty token after each sentence and each text."""
+    """The fields of `Tokens`, with an empty token after each sentence and each text.
+
+    `wide` holds the positions of the characters that take more than one byte.
+    """
     room = 2 * len(keys)
     new_keys, new_spans = np.empty(room, np.int64), np.empty((room, 2), np.int64)
     sizes, new_offsets = np.empty(room, np.int32), np.zeros_like(offsets)
-    count = 0
+    count = passed = 0
     for text in range(len(offsets) - 1):
         first, last = offsets[text], offsets[text + 1] - 1
         for token in range(first, last + 1):
             start, end = spans[token, 0], spans[token, 1]
             size = end - start + (token > first and spans[token - 1, 1] < start)
-            if not is_ascii:
-                for position in range(start, end):
-                    code = codes[np.uint64(position)]
-                    size += (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
+            while passed < len(wide) and wide[passed] < end:
+                code = codes[wide[passed]]
+                size += (wide[passed] >= start) * (1 + (code >= 0x800) + (code >= 0x10000))
+                passed += 1
             new_keys[count], sizes[count] = keys[token], size
             new_spans[count, 0], new_spans[count, 1] = start, end
             count += 1
