@@ -7,13 +7,13 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from services.documents import Document
+from services.documents import Document, is_blank
 from services.errors import InvalidError, describe_faults
 from services.files.options import DocumentOptions
 from services.files.roles import Roles, choose_roles, require_columns
 from services.files.rows import RowFile, TableReport
 from services.files.spreadsheet import MARK, TOPIC_SEPARATOR, restore
-from services.files.table import Notes, Row, is_blank, listed_columns
+from services.files.table import Notes, Row, listed_columns
 from services.files.topics import BadCellError, TopicCells, read_class, read_verdict
 from services.schema import Json, as_text
 

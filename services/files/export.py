@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Callable, Iterable
-from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -46,7 +45,8 @@ def _write_csv(documents: Iterable[Document], columns: Columns, path: Path) -> N
     # at semicolons, so that no formula can start in the middle of a text.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        for cells in chain([columns.header()], map(columns.cells, documents)):
+        writer.writerow(escape(name, "csv") for name in columns.header())
+        for cells in map(columns.cells, documents):
             writer.writerow(
                 escape(cell, "csv") if isinstance(cell, str) else cell for cell in cells
             )

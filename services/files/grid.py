@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from services.files.table import BadRow, Notes, Row, Table, folded, is_blank
+from services.documents import is_blank
+from services.files.table import BadRow, Notes, Row, Table, folded
 from services.schema import as_text
 
 _MOST_TITLE_ROWS = 20

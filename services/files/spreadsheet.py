@@ -12,8 +12,7 @@ from typing import Any
 
 import orjson
 
-from services.documents import Document
-from services.files.table import is_blank
+from services.documents import Document, is_blank
 from services.files.topics import BadCellError, TopicCells, read_verdict
 from services.schema import Json, as_text
 

@@ -59,10 +59,6 @@ class Table:
     notes: Notes = field(default_factory=Notes)
 
 
-def is_blank(cell: object) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
-
-
 def folded(name: object) -> str:
     """A column's name without the differences that people overlook."""
     return unicodedata.normalize("NFKC", str(name)).strip().casefold()

@@ -2,14 +2,14 @@
 
 import ast
 import re
-from collections import defaultdict
 from typing import Any
 
 import orjson
 
+from services.documents import is_blank
 from services.errors import InvalidError, listed
 from services.files.options import NONE
-from services.files.table import folded, is_blank
+from services.files.table import folded
 from services.schema import as_label
 
 _VERDICTS = dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y"), True)
@@ -80,21 +80,11 @@ class TopicCells:
                 )
 
     def warnings(self) -> list[str]:
-        spellings = defaultdict(list)
-        for topic in sorted(self._topics):
-            spellings[folded(topic).rstrip(".")].append(topic)
-        alike = [topic for group in spellings.values() if len(group) > 1 for topic in group]
-        warnings = []
-        if alike:
-            warnings.append(
-                f"These topics differ only in letter case or the like: {listed(alike)}."
-            )
-        if self._unsplit:
-            warnings.append(
-                f"Cells like {listed(self._unsplit, 1)} were each read as one topic. "
-                "If they hold several, set topic_separator."
-            )
-        return warnings
+        warning = (
+            f"Cells like {listed(self._unsplit, 1)} were each read as one topic. "
+            "If they hold several, set topic_separator."
+        )
+        return [warning] if self._unsplit else []
 
 
 def _written_list(cell: str) -> Any:

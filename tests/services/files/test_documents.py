@@ -26,8 +26,10 @@ def test_a_blank_label_is_unjudged_and_counted(read):
     assert topics(read(content, blank="negative")[0]) == [["x"], [], []]
 
 
-def test_topics_that_differ_in_case_get_a_warning(read):
-    assert "'Spam', 'spam'" in read("text,label\na,spam\nb,Spam\n")[1].warnings[0]
+def test_a_cell_of_unknown_parts_is_one_topic_with_a_warning(read):
+    documents, report = read('text,label\na,"Paris, Texas"\nb,Rome\n')
+    assert documents[0].topics == ["Paris, Texas"]
+    assert "topic_separator" in report.warnings[0]
 
 
 def test_a_cell_of_known_topics_needs_a_separator(read):
