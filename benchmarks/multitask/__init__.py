@@ -1,0 +1,1 @@
+"""Multi-task classifiers against scikit-learn, fastText and PyTorch."""

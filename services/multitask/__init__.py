@@ -1,0 +1,1 @@
+"""Several labels for one text: a shared network, linear weights and joint decoding."""

@@ -1,0 +1,41 @@
+"""Measuring a classifier on labelled documents."""
+
+import numpy as np
+
+from services.artifact import Progress
+from services.corpus import Corpus
+from services.errors import InvalidError, listed
+from services.multitask.labels import UNLABELLED, number_labels
+from services.multitask.metrics import report
+from services.multitask.scorer import Scorer
+from services.schema import Json
+
+_TEXTS_AT_ONCE = 10_000
+
+
+def evaluate(scorer: Scorer, corpus: Corpus, progress: Progress) -> Json:
+    """A `Report`. A class that the model never learned counts as missed, and is named."""
+    unknown = {
+        task: sorted(set(corpus.labels.get(task, {}).values()).difference(classes))
+        for task, classes in scorer.tasks.items()
+    }
+    tasks = {task: classes + unknown[task] for task, classes in scorer.tasks.items()}
+    given = number_labels(corpus, tasks)
+    used = np.flatnonzero((given != UNLABELLED).any(axis=1))
+    if not len(used):
+        raise InvalidError(
+            f"No document has a class for the classifier's tasks, {listed(tasks)}. "
+            "Give the labels under those names."
+        )
+    predicted = []
+    for first in range(0, len(used), _TEXTS_AT_ONCE):
+        progress(first / len(used))
+        rows = used[first : first + _TEXTS_AT_ONCE]
+        predicted.append(scorer.labels([corpus.texts[row] for row in rows]))
+    warnings = [
+        f"Task {task!r} never learned {listed(classes)}, so their documents count as missed."
+        for task, classes in unknown.items()
+        if classes
+    ]
+    findings = report(tasks, given[used], np.concatenate(predicted), scorer.commonest)
+    return {**findings, "warnings": warnings}

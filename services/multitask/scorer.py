@@ -1,0 +1,125 @@
+"""Classifying texts."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from services.artifact import Artifact, Tables
+from services.errors import InvalidError, listed
+from services.multitask.blending import Blend, Frequencies, JointModel
+from services.multitask.decoding import choose_labels, marginalise
+from services.multitask.labels import Labels, Tasks, class_starts, commonest_classes
+from services.multitask.linear_scores import linear_scores
+from services.multitask.network_scores import NetworkScores, Scores
+from services.multitask.results import Classification
+from services.multitask.settings import ClassifyRequest
+from services.multitask.tokens import read_in_chunks
+from services.schema import Json
+
+
+class Scorer:
+    """One version of a classifier, ready to answer."""
+
+    def __init__(self, tables: Tables) -> None:
+        header, arrays = tables
+        self.tasks = _tasks(header)
+        self._starts = class_starts(self.tasks)
+        self._classes = [name for classes in self.tasks.values() for name in classes]
+        self._learners: list[Scores] = [NetworkScores(arrays, header["channels"])]
+        if header["method"] == "auto":
+            self._learners.append(partial(linear_scores, arrays))
+        blend = Blend(*map(arrays.__getitem__, Blend._fields))
+        frequencies = Frequencies(*map(arrays.__getitem__, Frequencies._fields))
+        self._model = JointModel(blend, frequencies, self._starts, header["leaning"])
+
+        counts, firsts = frequencies.class_counts, self._starts[:-1]
+        self.commonest = commonest_classes(counts, self._starts)
+        self._base_rates = counts / np.add.reduceat(counts, firsts).repeat(np.diff(self._starts))
+        seen = frequencies.combinations
+        self._usual_columns = seen[0] if len(seen) else self.commonest + firsts
+
+    def answer(self, request: ClassifyRequest) -> list[Classification]:
+        results: list[Classification] = []
+        documents = iter(request.documents)
+        for chosen, probabilities in self._decode(request.texts()):
+            sureness = probabilities[np.arange(len(chosen))[:, None], chosen]
+            chunk: list[Classification] = [
+                {"id": next(documents).get("id"), "labels": {}} for _ in range(len(chosen))
+            ]
+            by_task = zip(self.tasks, chosen.T.tolist(), sureness.T.tolist(), strict=True)
+            for task, columns, shares in by_task:
+                for result, column, share in zip(chunk, columns, shares, strict=True):
+                    result["labels"][task] = {"label": self._classes[column], "probability": share}
+            if request.top_k:
+                self._add_top(chunk, probabilities, request.top_k)
+            results += chunk
+        return results
+
+    def labels(self, texts: Sequence[str]) -> Labels:
+        columns = np.concatenate([chosen for chosen, _ in self._decode(texts)])
+        return (columns - self._starts[:-1]).astype(np.int32)
+
+    def probabilities(
+        self, texts: Sequence[str], task: str
+    ) -> tuple[list[str], NDArray[np.float64]]:
+        """A task's classes, and each text's probability of each."""
+        columns = _columns(self.tasks, task)
+        chunks = [probabilities[:, columns].copy() for _, probabilities in self._decode(texts)]
+        return self.tasks[task], np.concatenate(chunks)
+
+    def _decode(
+        self, texts: Sequence[str]
+    ) -> Iterator[tuple[NDArray[np.int64], NDArray[np.float64]]]:
+        """For each chunk of texts, the chosen columns and every column's probability."""
+        for tokens in read_in_chunks(texts):
+            scores = self._model.scores([learner(tokens) for learner in self._learners])
+            chosen = choose_labels(scores, self._starts, self._model.seen)
+            probabilities = marginalise(scores, self._starts, self._model.seen)[0]
+            starts = tokens["words"].starts
+            if np.count_nonzero(blank := starts[1:] == starts[:-1]):
+                chosen[blank], probabilities[blank] = self._usual_columns, self._base_rates
+            yield chosen, probabilities
+
+    def _add_top(
+        self, results: list[Classification], probabilities: NDArray[np.float64], count: int
+    ) -> None:
+        for task, classes in self.tasks.items():
+            own = probabilities[:, _columns(self.tasks, task)]
+            order = np.argsort(-own, kind="stable")[:, :count]
+            ranked = zip(order.tolist(), np.take_along_axis(own, order, 1).tolist(), strict=True)
+            for result, (labels, shares) in zip(results, ranked, strict=True):
+                result["labels"][task]["top"] = [
+                    {"label": classes[label], "probability": share}
+                    for label, share in zip(labels, shares, strict=True)
+                ]
+
+
+def held_out_probabilities(
+    artifact: Artifact, task: str, fingerprints: NDArray[np.uint64]
+) -> NDArray[np.float64]:
+    """As `Scorer.probabilities`, from learners that had not seen the text; NaN for other texts."""
+    kept = artifact.arrays["held_out"][:, _columns(_tasks(artifact.details), task)]
+    row_of = {
+        key: row for row, key in enumerate(artifact.arrays["fingerprints"][: len(kept)].tolist())
+    }
+    rows = np.array([row_of.get(key, -1) for key in fingerprints.tolist()], dtype=np.int64)
+    probabilities = np.full((len(rows), kept.shape[1]), np.nan)
+    # Half precision rounds the smallest to zero, which would claim certainty.
+    probabilities[rows >= 0] = np.maximum(
+        kept[rows[rows >= 0]], np.finfo(np.float16).smallest_subnormal
+    )
+    probabilities /= probabilities.sum(axis=1, keepdims=True)
+    return probabilities
+
+
+def _tasks(details: Json) -> Tasks:
+    return dict(zip(details["tasks"], details["classes"], strict=True))
+
+
+def _columns(tasks: Tasks, task: str) -> slice:
+    if task not in tasks:
+        raise InvalidError(f"The classifier has no task {task!r}. Choose among {listed(tasks)}.")
+    first = class_starts(tasks)[list(tasks).index(task)]
+    return slice(first, first + len(tasks[task]))
