@@ -9,7 +9,7 @@ from typing import NamedTuple
 from services.errors import InvalidError
 from services.files.decoding import MAX_ROW_LENGTH, UNDECODABLE, is_undecodable
 from services.files.grid import Cells, Heading, find_heading, grid_table
-from services.files.options import NONE, TableOptions
+from services.files.options import NONE, FormatOptions
 from services.files.table import BadRow, Notes, Table
 
 csv.field_size_limit(MAX_ROW_LENGTH)
@@ -46,7 +46,7 @@ class Layout(NamedTuple):
         return has_wanted, regularity if has_wanted or width > 1 else 0.0, width
 
 
-def choose_layout(lines: Sequence[str], options: TableOptions, wanted: Sequence[str]) -> Layout:
+def choose_layout(lines: Sequence[str], options: FormatOptions, wanted: Sequence[str]) -> Layout:
     """The best reading of a file's first lines."""
     declaration = _DECLARATION.fullmatch(lines[0]) if lines else None
     lines = lines[bool(declaration) :]

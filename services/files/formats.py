@@ -9,7 +9,7 @@ from services.errors import InvalidError
 from services.files.decoding import BLOCK, bounded_lines, decode, detect_encoding
 from services.files.delimited import Layout, choose_layout, read_delimited
 from services.files.json_rows import ARRAY_START, read_json, read_json_lines
-from services.files.options import Format, TableOptions
+from services.files.options import Format, FormatOptions
 from services.files.parquet import read_parquet
 from services.files.plain import FASTTEXT_LABEL, read_fasttext, read_text
 from services.files.table import Table
@@ -44,7 +44,7 @@ def guess_format(start: bytes, name: str) -> Format | None:
 def read_table(
     stream: io.BufferedReader,
     name: str,
-    options: TableOptions,
+    options: FormatOptions,
     wanted: Sequence[str],
     max_bytes: int,
 ) -> Table:
@@ -78,7 +78,7 @@ def read_table(
     return table
 
 
-def _text_format(head: list[str], layout: Layout, suffix: str, options: TableOptions) -> Format:
+def _text_format(head: list[str], layout: Layout, suffix: str, options: FormatOptions) -> Format:
     _, width, has_wanted, regularity = layout.heading
     if has_wanted or options.delimiter or layout.declared:
         return "csv"

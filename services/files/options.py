@@ -32,7 +32,10 @@ def _quote(mark: str) -> str:
     return mark
 
 
-class TableOptions(Schema):
+Encoding = Annotated[str, AfterValidator(_text_encoding)]
+
+
+class FormatOptions(Schema):
     """How to get from bytes to rows."""
 
     format: Format | None = Field(
@@ -43,7 +46,7 @@ class TableOptions(Schema):
     header: bool = Field(
         default=True, description="Whether a row names the columns. If not, they are 1, 2, ..."
     )
-    encoding: Annotated[str, AfterValidator(_text_encoding)] | None = Field(
+    encoding: Encoding | None = Field(
         default=None, description="Such as utf-8 or cp949. Default: detected; for JSON, UTF-8."
     )
     delimiter: Annotated[str, AfterValidator(_delimiter)] | None = Field(
@@ -55,6 +58,11 @@ class TableOptions(Schema):
     sheet: str | None = Field(
         default=None, description="The sheet of a workbook. Default: the first that fits."
     )
+
+
+class TableOptions(FormatOptions):
+    """The same for a file that is taken whole or not at all."""
+
     skip_bad_rows: bool = Field(
         default=False, description="Leave out and report the rows that cannot be read."
     )

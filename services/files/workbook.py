@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from services.errors import InvalidError, TooLargeError, listed
 from services.files.decoding import BLOCK
 from services.files.grid import Cells, find_heading, grid_table
-from services.files.options import TableOptions
+from services.files.options import FormatOptions
 from services.files.table import Notes, Table
 
 _HEAD_ROWS = 100
@@ -24,7 +24,7 @@ _UNREADABLE = "The file is not a workbook that can be read. Save it as .xlsx wit
 
 
 def read_workbook(
-    stream: IO[bytes], options: TableOptions, wanted: Sequence[str], max_bytes: int
+    stream: IO[bytes], options: FormatOptions, wanted: Sequence[str], max_bytes: int
 ) -> Table:
     """The sheet that was named, or else the first visible one with the wanted columns."""
     try:
@@ -60,7 +60,7 @@ def _candidates(workbook: CalamineWorkbook, sheet: str | None) -> list[str]:
 
 
 def _read_sheet(
-    sheet: CalamineSheet, options: TableOptions, wanted: Sequence[str]
+    sheet: CalamineSheet, options: FormatOptions, wanted: Sequence[str]
 ) -> tuple[Table, bool]:
     records = _records(sheet)
     head = list(islice(records, _HEAD_ROWS))
