@@ -14,10 +14,11 @@ from services.fusion.outputs import Flags, Floats, Indices
 from services.fusion.panel import UNLABELLED, Panel
 from services.fusion.patterns import Joint, fit_joint
 from services.fusion.stacker import Stacking, blend, fit_stacker, stacker_logits
-from services.fusion.weights import Evidence, Weighing, fit_weights, weigh, weight_prior
+from services.fusion.weights import Evidence, Weighing, approach_weights, weigh, weight_prior
 
 _FEW_LABELS_A_SOURCE = 40
-_LABELS_FOR_MORE = 200
+_LABELS_TO_STACK = 40
+_LABELS_FOR_JOINT = 200
 _MOST_STACKED_CLASSES = 32
 _STACKER_PARTS = (0.2, 0.4, 0.6, 0.8, 1.0)
 _JOINT_STRENGTHS = (1.0, 4.0, 16.0, 64.0, 256.0)
@@ -62,7 +63,8 @@ class _Stages:
             starts=outputs.starts, sources=outputs.sources, values=self.evidence.values[kept]
         )
         prior = weight_prior(evidence, self.shares, self.weighing.spread)
-        decoder = self.decoder(fit_weights(evidence, prior, self.weighing.parameters)[0])
+        quadratic = approach_weights(evidence, prior, self.weighing.parameters)
+        decoder = self.decoder(quadratic.least_point())
         if self.stacker is None:
             return decoder
         stacking, items = self.stacking(kept), np.arange(len(self.sample), dtype=np.int32)
@@ -92,14 +94,14 @@ def fit_auto(panel: Panel, sample: Panel, shares: Floats, seed: int, progress: P
         gain = log_likelihood(logits, sample.labels) - log_likelihood(held_out, sample.labels)
         return gain > _WORTHWHILE
 
-    if len(sample) >= _LABELS_FOR_MORE and len(panel.classes) <= _MOST_STACKED_CLASSES:
+    if len(sample) >= _LABELS_TO_STACK and len(panel.classes) <= _MOST_STACKED_CLASSES:
         stacker, stacked = _cross_fit_stacker(stages.stacking(), folds)
         blends = {part: part * stacked + (1 - part) * held_out for part in _STACKER_PARTS}
         part = max(blends, key=lambda part: log_likelihood(blends[part], sample.labels))
         if is_worthwhile(blends[part]):
             stages.stacker, stages.stacker_part = stacker, part
             decoder, held_out = blend(decoder, stages.stacking(), stacker, part), blends[part]
-    if len(sample) >= _LABELS_FOR_MORE:
+    if len(sample) >= _LABELS_FOR_JOINT:
         candidate, adjusted = fit_joint(sample, held_out, _JOINT_STRENGTHS)
         if is_worthwhile(adjusted):
             joint, held_out = candidate, adjusted

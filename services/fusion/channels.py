@@ -15,7 +15,7 @@ from services.fusion.outputs import NO_VECTOR, Floats, Indices
 from services.fusion.panel import Panel, tally
 from services.kernels import kernel
 
-_STRENGTHS = (2.0, 8.0, 32.0, 128.0)
+_STRENGTHS = (4.0, 16.0, 64.0, 256.0)
 _ACCURACY_STRENGTH = 4.0
 _LINEAR_SCALE = 4.0
 

@@ -18,7 +18,7 @@ _COMMON_DEVIATION = 0.25
 _BIAS_DEVIATION = 0.25
 _PRIOR_POWER_DEVIATION = 0.5
 _TEMPERATURE = 3.0  # Held-out likelihoods are noisy: trusting them fully picks worse.
-_CONVERGED = 0.02  # nats
+_NEAR = 1.0  # nats
 _NEGLIGIBLE = 1e-4
 
 
@@ -38,6 +38,34 @@ class Gaussian(NamedTuple):
     precision: Floats
 
 
+class Quadratic(NamedTuple):
+    """The loss as it looks from one point."""
+
+    at: Floats
+    gradient: Floats
+    hessian: Floats
+    biases: int
+
+    def least_point(self) -> Floats:
+        """With weights >= 0, by a primal-dual active set."""
+        at, gradient, hessian, biases = self
+        bounded = np.arange(len(at)) >= biases
+        target = hessian @ at - gradient
+        free = ~bounded | (at > 0) | (gradient < 0)
+        for _ in range(10):
+            point = np.zeros(len(at))
+            point[free] = np.linalg.solve(hessian[free][:, free], target[free])
+            wanted = ~bounded | np.where(free, point > 0, hessian @ point < target)
+            if (wanted == free).all():
+                break
+            free = wanted
+        return np.where(bounded, np.maximum(point, 0), point)
+
+    def without(self, evidence: Evidence, items: Indices) -> "Quadratic":
+        _, gradient, hessian = derivatives(evidence, items, self.at)
+        return self._replace(gradient=self.gradient - gradient, hessian=self.hessian - hessian)
+
+
 class Weighing(NamedTuple):
     parameters: Floats
     held_out: Floats
@@ -52,15 +80,12 @@ def weigh(evidence: Evidence, shares: Floats, folds: list[Indices]) -> Weighing:
     fits, held_outs = [], []
     for spread in _SPREADS:
         prior = weight_prior(evidence, shares, spread)
-        parameters, gradient, hessian = fit_weights(evidence, prior, parameters)
+        quadratic = approach_weights(evidence, prior, parameters)
+        parameters = quadratic.least_point()
         held_out = np.empty((len(evidence.labels), len(evidence.log_prior)))
         for fold in folds:
             # One Newton step away from the whole fit stands for a refit without the fold.
-            _, own_gradient, own_hessian = derivatives(evidence, fold, parameters)
-            refit = _bounded_newton(
-                parameters, gradient - own_gradient, hessian - own_hessian, len(evidence.log_prior)
-            )
-            held_out[fold] = logits(evidence, fold, refit)
+            held_out[fold] = logits(evidence, fold, quadratic.without(evidence, fold).least_point())
         fits.append(parameters)
         held_outs.append(held_out)
     likelihoods = np.array([log_likelihood(each, evidence.labels) for each in held_outs])
@@ -94,40 +119,25 @@ def weight_prior(evidence: Evidence, shares: Floats, spread: float) -> Gaussian:
     return Gaussian(mean, precision)
 
 
-def fit_weights(
-    evidence: Evidence, prior: Gaussian, start: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """The most probable parameters, with the gradient and Hessian there, by damped Newton steps."""
+def approach_weights(evidence: Evidence, prior: Gaussian, start: Floats) -> Quadratic:
+    """Take damped Newton steps until the loss is all but a quadratic around its least point."""
     items = np.arange(len(evidence.labels), dtype=np.int32)
     best, least, trial = start, math.inf, start
     for _ in range(50):
-        loss, trial_gradient, trial_hessian = derivatives(evidence, items, trial)
+        loss, gradient, hessian = derivatives(evidence, items, trial)
         pull = prior.precision @ (trial - prior.mean)
         loss += float(pull @ (trial - prior.mean)) / 2
         if loss > least:
             trial = (best + trial) / 2
             continue
         best, least = trial, loss
-        gradient, hessian = trial_gradient + pull, trial_hessian + prior.precision
-        trial = _bounded_newton(best, gradient, hessian, len(evidence.log_prior))
-        if gradient @ (best - trial) < _CONVERGED:
+        quadratic = Quadratic(
+            best, gradient + pull, hessian + prior.precision, len(evidence.log_prior)
+        )
+        trial = quadratic.least_point()
+        if quadratic.gradient @ (best - trial) < _NEAR:
             break
-    return best, gradient, hessian
-
-
-def _bounded_newton(at: Floats, gradient: Floats, hessian: Floats, biases: int) -> Floats:
-    """The least point of the local quadratic with weights >= 0, by a primal-dual active set."""
-    bounded = np.arange(len(at)) >= biases
-    target = hessian @ at - gradient
-    free = ~bounded | (at > 0) | (gradient < 0)
-    for _ in range(10):
-        point = np.zeros(len(at))
-        point[free] = np.linalg.solve(hessian[free][:, free], target[free])
-        wanted = ~bounded | np.where(free, point > 0, hessian @ point < target)
-        if (wanted == free).all():
-            break
-        free = wanted
-    return np.where(bounded, np.maximum(point, 0), point)
+    return quadratic
 
 
 @kernel(inline="always")
