@@ -25,7 +25,7 @@ class TopicScore(TypedDict):
 
 
 class ScoreResult(TypedDict):
-    """`known_terms` counts the distinct words of the text that the filter has a weight for."""
+    """`known_terms` counts the distinct words of the text that the filter has seen in training."""
 
     id: str | None
     known_terms: int
@@ -73,17 +73,26 @@ class TopicReport(Figures):
     outdated: bool
 
 
-class TermReport(TypedDict):
-    """A text that meets the condition gains `confidence` times its value in log-odds.
+class TermPart(TypedDict):
+    """A text gains `confidence` in log-odds, times how far it meets the condition."""
 
-    `strength` is what that comes to, in size, in the average training text with the term.
+    condition: str
+    learner: str
+    confidence: float
+
+
+class TermReport(TypedDict):
+    """`confidence` is what all its parts add in the average training text that has the term.
+
+    `strength` is the size of that, discounted for a term that only a few `texts` have.
     """
 
     term: str
     condition: str
-    learner: str
     confidence: float
+    texts: int
     strength: float
+    parts: list[TermPart]
 
 
 class CurvePoint(TypedDict):

@@ -54,6 +54,10 @@ class FilterSettings(DatasetSettings):
         description="Boosting runs that the two iterated methods average. "
         "Default: the method's own.",
     )
+    compete: bool = Field(
+        default=True,
+        description="Let the default method weigh each topic's score against the others'.",
+    )
     language: Language = "english"
 
 

@@ -1,0 +1,67 @@
+"""A topic's linear weights: an SVM that expects large weights on the terms that lean one way."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from services.folds import FOLDS
+from services.linear.rows import Floats, Rows, add_rows, column_counts
+from services.linear.svm import Svm, fit_svm
+
+SMOOTHING = 0.07
+COST = 1.0
+NEAR_MARGIN = 1.1
+TOL = 0.1
+FOLD_TOL = 0.1
+SWEEPS = 2
+
+
+class Weigher:
+    """Fits one topic after another on the same rows and folds."""
+
+    def __init__(self, rows: Rows, folds: NDArray[np.int8]) -> None:
+        self._rows = rows
+        self._folds = folds
+        self._members = [np.flatnonzero(folds == fold) for fold in range(FOLDS)]
+        self._fold_counts = [column_counts(rows, members) for members in self._members]
+        self._counts: Floats = np.sum(self._fold_counts, axis=0)
+        self._idf = np.log((1 + rows.height) / (1 + self._counts)) + 1
+        squares = rows._replace(values=np.square(rows.values))
+        energy = add_rows(squares, np.arange(rows.height), np.ones(rows.height)) / rows.height
+        self._energy = energy.astype(np.float32)
+
+    def fit(self, signs: NDArray[np.int8]) -> tuple[Svm, Floats]:
+        """The SVM of all judged rows, and each row's margin from one that did not see its fold."""
+        rows = self._rows
+        positives = column_counts(rows, np.flatnonzero(signs > 0))
+        negatives = self._counts - column_counts(rows, np.flatnonzero(signs >= 0))
+        variances = self._variances(positives, negatives)
+        svm = fit_svm(rows, signs, costs=COST, variances=variances, tolerance=TOL, sweeps=SWEEPS)
+        # Rows well beyond the margin would not become support vectors without one fold either.
+        near = signs * (signs * svm.margins(rows) < NEAR_MARGIN)
+        held_out = np.empty(rows.height, dtype=np.float32)
+        for fold, members in enumerate(self._members):
+            # The variances come from the labels too, so they must not see the fold.
+            variances = self._variances(
+                positives - column_counts(rows, members[signs[members] > 0]),
+                negatives
+                - self._fold_counts[fold]
+                + column_counts(rows, members[signs[members] >= 0]),
+            )
+            blind = fit_svm(
+                rows,
+                near * (self._folds != fold),
+                costs=COST,
+                variances=variances,
+                duals=svm.duals,
+                tolerance=FOLD_TOL,
+                sweeps=1,
+            )
+            held_out[members] = blind.margins(rows, members)
+        return svm, held_out
+
+    def _variances(self, positives: Floats, negatives: Floats) -> Floats:
+        """idf x |naive Bayes log ratio|, scaled to give the rows a mean squared norm of 1."""
+        positives, negatives = positives + SMOOTHING, negatives + SMOOTHING
+        leaning = np.log(positives / negatives * (negatives.sum() / positives.sum()))
+        variances: Floats = self._idf * np.abs(leaning)
+        return variances / np.maximum((variances * self._energy).sum(), np.float32(1e-6))
