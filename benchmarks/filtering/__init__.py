@@ -1,0 +1,1 @@
+"""Filters against fastText, LinearSVC and scikit-learn's AdaBoost."""
