@@ -1,0 +1,78 @@
+"""Workers on a Dask cluster. They are sent the models, and need no database."""
+
+import shutil
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from distributed import Client, KilledWorker, Worker, WorkerPlugin, get_worker
+
+from services.bulk.places import public
+from services.bulk.plan import Plan
+from services.bulk.workers import Workers
+from services.errors import ConflictError, UnavailableError
+
+_CONNECT_SECONDS = 10
+_WORKER_SECONDS = 600
+
+
+class _Delivery(WorkerPlugin):
+    """Puts the tables on every worker's disk, also on one that joins or restarts later."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.name = f"termsift-{uuid.uuid4().hex}"
+        self._release = version("termsift")
+        self._tables = {kind: model.tables.read_bytes() for kind, model in plan.models.items()}
+
+    def setup(self, worker: Worker) -> None:
+        if version("termsift") != self._release:
+            raise ConflictError(f"Install termsift {self._release} on every worker.")
+        folder = Path(worker.local_directory, self.name)
+        folder.mkdir(exist_ok=True)
+        for kind, content in self._tables.items():
+            (folder / kind).write_bytes(content)
+
+    def teardown(self, worker: Worker) -> None:
+        shutil.rmtree(Path(worker.local_directory, self.name), ignore_errors=True)
+
+
+@contextmanager
+def cluster_workers(plan: Plan, address: str) -> Iterator[Workers]:
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise UnavailableError(
+            f"No Dask scheduler answers at {public(address)}. Give one like tcp://HOST:8786."
+        ) from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+        except TimeoutError:
+            raise UnavailableError("The Dask cluster has no workers. Start some.") from None
+        delivery = _Delivery(plan)
+        executor = client.get_executor(pure=False)
+        try:
+            client.register_plugin(delivery)
+            submit = partial(executor.submit, _call_on_worker, delivery.name, plan)
+            yield Workers(submit, lambda: max(sum(client.nthreads().values()), 1))
+        except KilledWorker:
+            raise UnavailableError(
+                "Several workers died on one shard, perhaps for lack of memory. Give them more."
+            ) from None
+        finally:
+            executor.shutdown(wait=False)
+            if client.status == "running":
+                client.unregister_worker_plugin(delivery.name)
+
+
+def _call_on_worker(
+    delivery: str, plan: Plan, function: Callable[..., Any], *arguments: Any
+) -> Any:
+    folder = Path(get_worker().local_directory, delivery)
+    models = {kind: model._replace(tables=folder / kind) for kind, model in plan.models.items()}
+    return function(replace(plan, models=models), *arguments)

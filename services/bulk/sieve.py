@@ -1,0 +1,117 @@
+"""The work on one shard, the same in a local process and on a cluster."""
+
+import io
+import threading
+from itertools import chain
+from typing import IO, Any
+
+import orjson
+
+from services.bulk.judge import Judge
+from services.bulk.places import write_atomically
+from services.bulk.plan import Outcome, Plan, Reject
+from services.bulk.shards import Line, Shard, batched, read_shard
+from services.files.json_rows import parse_row
+from services.files.roles import missing_column
+from services.files.table import BadRow, find_column
+from services.schema import Json, as_text
+
+FIELD = "termsift"
+
+_BATCH_BYTES = 2**19
+_thread = threading.local()
+
+
+def prepare(plan: Plan) -> None:
+    """Load the models, and refuse a plan that they cannot carry out."""
+    if getattr(_thread, "plan", None) != plan:
+        _thread.judge, _thread.plan = Judge(plan), plan
+
+
+def sift_shard(plan: Plan, shard: Shard, target: str | None, is_first: bool) -> Outcome:
+    """Score a shard, and write the rows that are kept to `target` or into the outcome."""
+    prepare(plan)
+    outcome = Outcome()
+    with write_atomically(target) if target else io.BytesIO() as output:
+        for batch in batched(read_shard(shard, plan.reading), _BATCH_BYTES):
+            if is_first and not outcome.lines:
+                _require_columns(batch, plan.reading.text_column)
+            _sift_batch(batch, plan, output, outcome)
+            outcome.lines = batch[-1][0]
+        outcome.size = output.tell()
+        if isinstance(output, io.BytesIO) and not target:
+            outcome.output = output.getvalue()
+    return outcome
+
+
+def _require_columns(batch: list[Line], wanted: list[str]) -> None:
+    """A wrong name should stop the run, not reject every row of the corpus."""
+    parsed = (_parse(line) for line in batch)
+    rows = [fields for fields in parsed if isinstance(fields, dict)]
+    columns = list(dict.fromkeys(chain.from_iterable(rows)))
+    for name in wanted:
+        if rows and find_column(name, columns) is None:
+            raise missing_column(name, "--text-column", columns)
+
+
+def _sift_batch(batch: list[Line], plan: Plan, output: IO[bytes], outcome: Outcome) -> None:
+    tally = outcome.tally
+    rows: list[tuple[Any, Json]] = []
+    texts: list[str] = []
+    for line in batch:
+        number, content = line
+        fields = _parse(line)
+        if isinstance(fields, str):
+            if not content.strip():
+                continue
+            cause, reason = "unreadable", fields
+        elif (text := _text(fields, plan.reading.text_column)) is None:
+            cause, reason = "no text", "its text is missing, null, a list or an object"
+        elif len(text) > plan.max_text_characters:
+            cause, reason = "too long", "its text is past TERMSIFT_MAX_TEXT_CHARACTERS"
+        else:
+            rows.append((content, fields))
+            texts.append(text)
+            continue
+        tally.rejected[cause] += 1
+        row = content.decode(errors="replace").rstrip() if isinstance(content, bytes) else None
+        outcome.rejects.append(Reject(number, reason, row))
+    judge: Judge = _thread.judge
+    kept = []
+    for (content, fields), findings in zip(rows, judge.findings(texts), strict=True):
+        if objection := judge.objection(findings):
+            tally.dropped[objection] += 1
+        else:
+            kept.append(_annotated(content, fields, findings))
+    tally.kept += len(kept)
+    output.write(b"".join(kept))
+
+
+def _parse(line: Line) -> Json | str:
+    """A line's fields, or the reason why it has none."""
+    if isinstance(line, BadRow):
+        return line.reason
+    try:
+        fields = orjson.loads(line[1])
+        if isinstance(fields, dict) and FIELD not in fields:
+            return fields
+    except orjson.JSONDecodeError:
+        pass
+    return parse_row(line[0], line[1].decode(errors="surrogateescape"))[1]
+
+
+def _text(fields: Json, columns: list[str]) -> str | None:
+    if len(columns) == 1 and isinstance(text := fields.get(columns[0]), str):
+        return text
+    found = (find_column(column, list(fields)) for column in columns)
+    parts = [as_text(fields[name]) for name in found if name and fields[name] is not None]
+    texts = [part for part in parts if isinstance(part, str)]
+    return "\n".join(filter(None, texts)) if texts and texts == parts else None
+
+
+def _annotated(content: bytes, fields: Json, findings: Json) -> bytes:
+    """Add to the row's own bytes, which is quicker and leaves every value as it was written."""
+    if FIELD not in fields:
+        return b'%b,"termsift":%b}\n' % (content.rstrip()[:-1], orjson.dumps(findings))
+    earlier = fields[FIELD] if isinstance(fields[FIELD], dict) else {}
+    return orjson.dumps(fields | {FIELD: earlier | findings}, option=orjson.OPT_APPEND_NEWLINE)

@@ -1,0 +1,34 @@
+"""Taking a run's models out of the store."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from services.bulk.plan import Model
+from services.errors import InvalidError
+from services.models.catalog import find_versions
+from services.models.kind import kind_named
+from services.scoring.cache import load_tables
+from services.store import Store
+
+
+@contextmanager
+def stored_models(store: Store, names: dict[str, str | None]) -> Iterator[dict[str, Model]]:
+    """The model of each kind that has a `NAME` or a `NAME@VERSION`.
+
+    A run has its own copy of the tables, since a server may evict or replace those in the cache.
+    """
+    with ExitStack() as stack:
+        models = {}
+        for kind_name, reference in names.items():
+            if reference is None:
+                continue
+            name, at, number = reference.partition("@")
+            if at and not (number.isdecimal() and int(number)):
+                raise InvalidError(f"Give the {kind_name} as NAME or NAME@VERSION, like news@2.")
+            kind = kind_named(kind_name)
+            version = find_versions(store, kind, name).pick(int(number) if at else None)
+            tables = stack.enter_context(store.scratch_file())
+            shutil.copyfile(load_tables(store, kind, version.id).path, tables)
+            models[kind_name] = Model(name, version.number, version.id, tables)
+        yield models
