@@ -18,9 +18,7 @@ from services.folds import assign_folds, rarest_label
 FASTTEXT_THRESHOLD = 0.2
 
 _WORD = re.compile(r"\w+")
-_ASCII_WORDS = bytes(
-    ord(chr(code).lower()) if chr(code).isalnum() or code > 127 else ord(" ") for code in range(256)
-)
+_ASCII_WORDS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
 _VECTORISERS = (
     {},
     {"ngram_range": (1, 2), "min_df": 2},
