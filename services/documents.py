@@ -8,13 +8,13 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from services.schema import Id, Json, Label
 
 
-def _is_blank(value: object) -> bool:
+def is_blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
 def _without_blanks(entries: object) -> object:
     if isinstance(entries, dict):
-        return {key: value for key, value in entries.items() if not _is_blank(value)}
+        return {key: value for key, value in entries.items() if not is_blank(value)}
     return {} if entries is None else entries
 
 

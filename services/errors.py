@@ -13,6 +13,14 @@ class InvalidError(TermsiftError):
     """The input is wrong as it stands."""
 
 
+class UnauthenticatedError(TermsiftError):
+    """A key is needed, and none that works was given."""
+
+
+class ForbiddenError(TermsiftError):
+    """The caller may not do this."""
+
+
 class NotFoundError(TermsiftError):
     """What was named does not exist."""
 
@@ -27,6 +35,10 @@ class TooLargeError(TermsiftError):
 
 class UnavailableError(TermsiftError):
     """The same call may work later."""
+
+
+class DiskFullError(TermsiftError):
+    """Nothing can be written until space is freed."""
 
 
 def listed(names: Iterable[object], most: int = 10) -> str:

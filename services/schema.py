@@ -50,7 +50,9 @@ class Schema(BaseModel):
 class Settings(Schema):
     """How to train. What a retraining leaves out is taken from the active version."""
 
-    seed: int = Field(default=0, ge=0, lt=2**32)
+    seed: int = Field(
+        default=0, ge=0, lt=2**32, description="The same data and seed give the same model."
+    )
 
 
 class DatasetSettings(Settings):

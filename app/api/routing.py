@@ -1,0 +1,70 @@
+"""What the routers share."""
+
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any, TypeVar
+
+from anyio import to_thread
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
+from fastapi.routing import APIRoute
+from pydantic import BaseModel, Field
+from starlette.datastructures import MutableHeaders
+
+from app.api.problems import RESPONSES
+from services.limits import parse_request
+from services.paging import Page
+from services.runtime import Runtime
+from services.schema import NAME_PATTERN
+from services.store import Store
+
+Result = TypeVar("Result")
+
+
+async def _runtime(request: Request) -> Runtime:
+    runtime: Runtime = request.app.state.runtime
+    return runtime
+
+
+async def _store(request: Request) -> Store:
+    return (await _runtime(request)).store
+
+
+TheRuntime = Annotated[Runtime, Depends(_runtime)]
+TheStore = Annotated[Store, Depends(_store)]
+NameInPath = Annotated[str, Path(pattern=NAME_PATTERN, examples=["demo"])]
+PageInQuery = Annotated[Page, Query()]
+
+
+class Paged(BaseModel):
+    """The base of every list."""
+
+    next_cursor: str | None = Field(description="Pass it as `cursor`; null on the last page.")
+
+
+def new_router(prefix: str, tag: str) -> APIRouter:
+    return APIRouter(prefix=prefix, tags=[tag], route_class=_JsonRoute, responses=RESPONSES)
+
+
+async def in_child(request: Request, function: Callable[..., Result], *arguments: object) -> Result:
+    """Run heavy work where it cannot stall scoring, a few at a time."""
+    call = (await _runtime(request)).background.call_now
+    return await to_thread.run_sync(call, function, *arguments, limiter=request.app.state.children)
+
+
+class _JsonRequest(Request):
+    async def json(self) -> Any:
+        return parse_request((await _store(self)).config, await self.body())
+
+
+class _JsonRoute(APIRoute):
+    """Reads any body but an upload as JSON, within the limits, so that plain `curl -d` works."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_as_json(request: Request) -> Response:
+            headers = MutableHeaders(scope=request.scope)
+            if not headers.get("content-type", "").startswith("multipart/form-data"):
+                headers["content-type"] = "application/json"
+            return await handle(_JsonRequest(request.scope, request.receive))
+
+        return handle_as_json

@@ -1,0 +1,1 @@
+"""Named sets of documents, and the rules that protect their labels."""

@@ -1,0 +1,172 @@
+"""Adding documents to a dataset, or updating them by id."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from pydantic import BaseModel, Field
+
+from models_store.records import Record
+from models_store.revisions import Revision, revising
+from services.config import Config
+from services.datasets.labels import annotations_of, merge
+from services.datasets.reading import DATASET
+from services.datasets.tally import Tally
+from services.documents import Document, is_blank
+from services.errors import ConflictError, InvalidError, listed
+from services.files.table import folded
+from services.limits import check_nesting, check_text
+from services.store import Store
+
+_DOCUMENTS_A_STEP = 2000
+_CHARACTERS_A_STEP = 8_000_000
+
+
+class RepeatedIdError(InvalidError):
+    """Raised before the next document is read."""
+
+
+class Receipt(BaseModel):
+    """What an upload did."""
+
+    added: int
+    updated: int
+    unchanged: int
+    total: int
+    changed_labels: int = Field(description="Documents on which a label got another value.")
+    unjudged: int = Field(description="Documents of this upload that came without any label.")
+    new_topics: list[str]
+    warnings: list[str]
+
+
+class Upload:
+    """Documents on their way into a dataset. Nothing shows until the revision is published."""
+
+    def __init__(self, config: Config, revision: Revision, replace: bool) -> None:
+        self.revision = revision
+        self.tally = Tally(revision.base.summary)
+        self._config = config
+        self._replace = replace
+        self._ids: set[str] = set()
+        self._copies = Counter[str]()
+        self._counts = Counter[str]()
+
+    def take(self, documents: Iterable[Document], derived_prefix: str = "") -> None:
+        for step in _in_steps(self._record(document, derived_prefix) for document in documents):
+            stored = self.revision.find(sent.id for sent in step) if self.revision.base.size else {}
+            for sent in step:
+                if sent.id in stored:
+                    self._update(stored[sent.id], sent)
+                else:
+                    self.revision.add(sent)
+                    self.tally.count(sent.annotations)
+                    self._counts["added"] += 1
+            self.tally.check(self._config)
+
+    def receipt(self) -> Receipt:
+        counts, before = self._counts, Tally(self.revision.base.summary)
+        return Receipt(
+            added=counts["added"],
+            updated=counts["updated"],
+            unchanged=len(self._ids) - counts["added"] - counts["updated"],
+            total=self.revision.size,
+            changed_labels=counts["changed"],
+            unjudged=counts["unjudged"],
+            new_topics=sorted(self.tally.topics.keys() - before.topics.keys()),
+            warnings=list(self._warnings(before)),
+        )
+
+    def _record(self, document: Document, derived_prefix: str) -> Record:
+        check_text(self._config, document.text)
+        if document.metadata:
+            check_nesting(self._config, document.metadata)
+        record_id = document.id or derived_prefix + self._derive_id(document.text)
+        if record_id in self._ids:
+            raise RepeatedIdError(
+                f"The id {listed([record_id])} occurs twice in this upload. Give each document "
+                "its own, or none."
+            )
+        self._ids.add(record_id)
+        annotations = annotations_of(document)
+        self._counts["unjudged"] += not annotations
+        return Record(record_id, annotations, document.metadata, document.text)
+
+    def _derive_id(self, text: str) -> str:
+        digest = hashlib.sha256(b" ".join(text.encode().split())).hexdigest()[:16]
+        self._copies[digest] += 1
+        return digest if self._copies[digest] == 1 else f"{digest}-{self._copies[digest]}"
+
+    def _update(self, stored: Record, sent: Record) -> None:
+        merged = merge(stored.annotations, sent.annotations)
+        filled = {key: value for key, value in sent.metadata.items() if not is_blank(value)}
+        updated = stored._replace(
+            annotations=merged.annotations,
+            metadata=stored.metadata | filled,
+            text=self._text(stored, sent),
+        )
+        self._counts["changed"] += merged.changed
+        self._counts["outdated"] += merged.outdated
+        if updated != stored:
+            self.revision.replace(stored, updated)
+            self.tally.recount(stored.annotations, updated.annotations)
+            self._counts["updated"] += 1
+
+    def _text(self, stored: Record, sent: Record) -> str:
+        if sent.text == stored.text or is_blank(sent.text):
+            return stored.text
+        if self._replace or is_blank(stored.text):
+            return sent.text
+        if sent.text.split() == stored.text.split():
+            return stored.text
+        raise ConflictError(
+            f"The id {listed([sent.id])} already has another text. Set replace=true to overwrite "
+            "it, or use other ids (for a file, id_prefix) to keep both."
+        )
+
+    def _warnings(self, before: Tally) -> Iterator[str]:
+        if outdated := self._counts["outdated"]:
+            yield (
+                f"{outdated:,} documents came with labels that have since been corrected. The "
+                "corrections stay; change them with PATCH or a judgement."
+            )
+        now_exhaustive = self.tally.exhaustive - before.exhaustive
+        if now_exhaustive and before.with_topics:
+            yield (
+                f"Earlier documents with a `topics` list now count as irrelevant to "
+                f"{listed(sorted(now_exhaustive))}. If nobody judged them for that, make the "
+                "topic open."
+            )
+        spellings = defaultdict(list)
+        for topic in self.tally.topics:
+            spellings[folded(topic).rstrip(".")].append(topic)
+        for alike in spellings.values():
+            if len(alike) > 1:
+                yield f"The topics {listed(alike)} differ only in letter case or the like."
+
+
+@contextmanager
+def uploading(store: Store, name: str, *, replace: bool = False) -> Iterator[Upload]:
+    with revising(store.database, DATASET, name) as revision:
+        yield Upload(store.config, revision, replace)
+
+
+def add_documents(
+    store: Store, name: str, documents: Iterable[Document], *, replace: bool = False
+) -> Receipt:
+    with uploading(store, name, replace=replace) as upload:
+        upload.take(documents)
+        upload.revision.publish(upload.tally.summary())
+        return upload.receipt()
+
+
+def _in_steps(records: Iterable[Record]) -> Iterator[list[Record]]:
+    step: list[Record] = []
+    characters = 0
+    for record in records:
+        step.append(record)
+        characters += len(record.text)
+        if len(step) == _DOCUMENTS_A_STEP or characters > _CHARACTERS_A_STEP:
+            yield step
+            step, characters = [], 0
+    yield step

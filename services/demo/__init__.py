@@ -1,0 +1,1 @@
+"""The bundled examples, which are model-written and model-labelled."""

@@ -1,0 +1,1 @@
+"""The life cycle that every kind of model shares: train, version, evaluate, export."""

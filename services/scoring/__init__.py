@@ -1,0 +1,1 @@
+"""Answering requests from memory-mapped tables, in a pool of worker processes."""

@@ -1,0 +1,69 @@
+"""Getting each scoring request to a process that answers it."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TypeVar
+
+from services.children import ChildDiedError, Children
+from services.errors import NotFoundError
+from services.models.catalog import Versions, find_versions
+from services.models.kind import AnyKind
+from services.recent import Recent
+from services.scoring.answers import (
+    Answer,
+    Scorers,
+    answer_in_worker,
+    load_in_worker,
+    read_request,
+    respond,
+)
+from services.store import Store
+
+Result = TypeVar("Result")
+
+_IN_PLACE_BYTES = 8192
+"""Up to this size, the trip to a worker would cost more than the scoring."""
+
+
+class ScoringPool:
+    def __init__(self, store: Store, workers: Children) -> None:
+        self.workers = workers
+        self.versions = Recent(partial(find_versions, store))
+        self._store = store
+        self._couriers = ThreadPoolExecutor(store.config.workers, "courier")
+        self._scorers = Scorers()
+
+    async def answer(self, kind: AnyKind, name: str, body: bytes) -> Answer:
+        try:
+            return await self._answer(kind, name, await self.versions.get(kind, name), body)
+        except NotFoundError:
+            # Another process may just have added or deleted a version.
+            self.versions.forget()
+            return await self._answer(kind, name, await self.versions.get(kind, name), body)
+
+    async def _answer(self, kind: AnyKind, name: str, versions: Versions, body: bytes) -> Answer:
+        store = self._store
+        if len(body) > _IN_PLACE_BYTES:
+            return await self._in_worker(answer_in_worker, store, kind, name, versions, body)
+        request = read_request(store.config, kind, body)
+        if kind.needs_store(request):
+            return await self._in_worker(answer_in_worker, store, kind, name, versions, body)
+        version = versions.pick(request.version)
+        scorer = self._scorers.get(version.id)
+        if scorer is None:
+            # If the tables have to be built, a worker does that.
+            await self._in_worker(load_in_worker, store, kind, version.id)
+            scorer = self._scorers.get(version.id) or await asyncio.to_thread(
+                self._scorers.load, store, kind, version.id
+            )
+        return respond(kind, name, version, scorer, request)
+
+    async def _in_worker(self, function: Callable[..., Result], *arguments: object) -> Result:
+        call = partial(self.workers.call, function, *arguments)
+        loop = asyncio.get_running_loop()
+        try:
+            return await loop.run_in_executor(self._couriers, call)
+        except ChildDiedError:
+            return await loop.run_in_executor(self._couriers, call)
