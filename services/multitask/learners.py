@@ -49,7 +49,9 @@ def learn_on_folds(
 
         learner, left_out = jobs[job]
         kept = list(compress(texts, ~left_out))
-        arrays = learners[learner].learn(kept, labels[~left_out], np.diff(starts).tolist(), note)
+        arrays: Arrays = learners[learner].learn(
+            kept, labels[~left_out], np.diff(starts).tolist(), note
+        )
         note(1)
         if left_out is nothing:
             return arrays

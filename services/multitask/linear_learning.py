@@ -79,7 +79,8 @@ def _prior_variances(rows: Rows, truth: NDArray[np.int32]) -> Floats:
         inside, outside = counts + _SMOOTHING, totals - counts + _SMOOTHING
         ratio = (inside / inside.sum()) / (outside / outside.sum())
         np.maximum(largest_ratio, ratio, out=largest_ratio)
-    return np.sqrt(1 + np.log(largest_ratio), out=largest_ratio)
+    variances: Floats = np.sqrt(1 + np.log(largest_ratio))
+    return variances
 
 
 def _quantise(weights: Floats) -> Arrays:
