@@ -1,0 +1,1 @@
+"""Applying the selection methods to stored datasets."""
