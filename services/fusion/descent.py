@@ -1,4 +1,4 @@
-"""L-BFGS from a diagonal curvature, which needs far fewer steps than scipy's when inputs are rare."""
+"""L-BFGS that starts each step from the Hessian's diagonal, which scipy's cannot be given."""
 
 from collections.abc import Callable
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from services.artifact import Progress
 from services.errors import InvalidError
 from services.fusion.panel import Panel
 from services.fusion.report import compare
@@ -13,7 +12,7 @@ from services.fusion.scorer import Scorer
 from services.fusion.settings import Item
 
 
-def evaluate(scorer: Scorer, items: Iterable[Item], progress: Progress) -> Evaluation:
+def evaluate(scorer: Scorer, items: Iterable[Item]) -> Evaluation:
     """Items without a label are passed over."""
     labels: list[int] = []
 
@@ -25,7 +24,6 @@ def evaluate(scorer: Scorer, items: Iterable[Item], progress: Progress) -> Evalu
     outputs = scorer.read(filter(is_labelled, items))
     if not labels:
         raise InvalidError("No item has a `label`, so there is nothing to measure. Add labels.")
-    progress(0.8)
     panel = Panel(scorer.sources, scorer.classes, outputs, np.array(labels, np.int32))
     posteriors = scorer.posteriors(outputs)
     truth = np.eye(len(scorer.classes))[labels]

@@ -1,19 +1,19 @@
 """What the sources said, as arrays in which silence takes no room."""
 
 from array import array
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from services.fusion.lookup import Lookup
 from services.fusion.settings import check_probabilities
 from services.kernels import kernel
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int32]
 Flags = NDArray[np.bool_]
-Value = TypeVar("Value")
 
 NO_VECTOR = -1
 
@@ -54,22 +54,6 @@ class Outputs(NamedTuple):
         return Outputs(
             starts, self.sources[kept], self.stated[kept], self.vectors[kept], self.probabilities
         )
-
-
-class Lookup(dict[Any, Value]):
-    """A dict that asks a function for what it lacks, and remembers a bounded number of answers."""
-
-    CAPACITY = 4096
-
-    def __init__(self, find: Callable[[Any], Value]) -> None:
-        self._find = find
-
-    def __missing__(self, key: Any) -> Value:
-        value = self._find(key)
-        # True and 1 are one key but two classes, so only text is remembered.
-        if type(key) is str and len(self) < self.CAPACITY:
-            self[key] = value
-        return value
 
 
 class Source(NamedTuple):

@@ -11,7 +11,8 @@ from typing import Any, Self
 import numpy as np
 
 from services.errors import InvalidError, TooLargeError, listed
-from services.fusion.outputs import Collector, Flags, Floats, Indices, Lookup, Outputs, Source
+from services.fusion.lookup import Lookup
+from services.fusion.outputs import Collector, Flags, Floats, Indices, Outputs, Source
 from services.fusion.settings import MAX_CLASSES, MAX_SOURCES, FusionSettings
 from services.schema import as_label
 
@@ -104,8 +105,7 @@ class _Names:
         self.sources: dict[str, Source] = {}
         self.classes = {name: at for at, name in enumerate(dict.fromkeys(settings.classes or ()))}
 
-    def source(self, spelling: str) -> Source:
-        name = str(as_label(spelling))
+    def source(self, name: str) -> Source:
         spellings = Lookup(partial(self.class_number, name))
         return self.sources.setdefault(name, Source(len(self.sources), spellings))
 

@@ -9,8 +9,9 @@ import numpy as np
 from services.artifact import Tables
 from services.errors import InvalidError, listed
 from services.fusion.decoder import Decoder, add_output, contributions, normalise
+from services.fusion.lookup import Lookup
 from services.fusion.model import COMPLETE, SEVERAL_MISSING
-from services.fusion.outputs import Collector, Floats, Indices, Lookup, Outputs, Source
+from services.fusion.outputs import Collector, Floats, Indices, Outputs, Source
 from services.fusion.patterns import pattern_key
 from services.fusion.results import FusedItem
 from services.fusion.settings import FuseRequest, Item
@@ -145,6 +146,7 @@ def fuse(decoders: Decoder, rules: Rules, outputs: Outputs) -> tuple[Floats, Ind
         start, end, scores = outputs.starts[item], outputs.starts[item + 1], posteriors[item]
         at = _choose_decoder(rules.stand_ins, outputs.sources[start:end], regulars, places)
         bias, table, edges, sharpness, mixing = decoders
+        at = min(max(at, 0), len(bias) - 1)  # A source sent under two spellings counts twice.
         decoder = Decoder(bias[at], table[at], edges[at], sharpness[at], mixing[at])
         pattern = MISSING
         if at == COMPLETE and end > start:

@@ -1,23 +1,36 @@
 """What a user sends: items, the settings of a training, and a batch to fuse."""
 
-from typing import Annotated, Literal, NotRequired, Self
+from typing import Annotated, Any, Literal, NotRequired, Self
 
-from pydantic import ConfigDict, Field, model_validator, with_config
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    model_validator,
+    with_config,
+)
 from typing_extensions import TypedDict
 
+from services.documents import is_blank
 from services.errors import InvalidError, listed
 from services.schema import Id, Label, Name, Schema, ScoringRequest, Settings, VersionNumber
 
-MAX_SOURCES = 1_000
+MAX_SOURCES = 2_000
 MAX_CLASSES = 1_000
 _ROUNDING = 0.025
 
 Method = Literal["auto", "map", "approx-map", "majority", "soft"]
 
+_ONE_FAULT: Any = {
+    "custom_error_type": "output",
+    "custom_error_message": "an output is a class, a map from class to probability, or null",
+}
+
 # Spellings are tidied when they are looked up, which costs less than a validator on each.
 Output = Annotated[
-    str | dict[str, float] | int | float | bool | None,
-    Field(description="A class, a map from class to probability, or null for silence."),
+    str | dict[str, float] | int | float | bool,
+    GetPydanticSchema(lambda union, build: build(union) | _ONE_FAULT),
 ]
 
 
@@ -34,14 +47,23 @@ def check_probabilities(source: str, probabilities: dict[str, float]) -> None:
         )
 
 
+def _unless_blank(value: object) -> object:
+    return None if is_blank(value) else value
+
+
 @with_config(ConfigDict(extra="forbid", allow_inf_nan=True))
 class Item(TypedDict):
-    """One thing that the sources have judged."""
+    """One thing that the sources have judged. `label` is its true class, if that is known."""
 
     id: NotRequired[Id | None]
-    label: NotRequired[Annotated[Label | None, Field(description="The true class, if known.")]]
+    label: NotRequired[Annotated[Label | None, BeforeValidator(_unless_blank)]]
     text: NotRequired[Annotated[str | None, Field(description="What hosted sources read.")]]
-    outputs: NotRequired[dict[str, Output] | None]
+    outputs: NotRequired[
+        Annotated[
+            dict[str, Output | None] | None,
+            Field(description="By source: a class, a map from class to probability, or null."),
+        ]
+    ]
 
 
 class Binding(Schema):
@@ -61,6 +83,13 @@ class Binding(Schema):
         if named not in ({"filter", "topic"}, {"classifier", "task"}):
             raise ValueError("name either `filter` and `topic`, or `classifier` and `task`")
         return self
+
+    @property
+    def target(self) -> tuple[str, str, str]:
+        """The model's kind and name, and the topic or task."""
+        if self.filter:
+            return "filter", self.filter, str(self.topic)
+        return "classifier", str(self.classifier), str(self.task)
 
 
 class FusionSettings(Settings):
@@ -87,7 +116,7 @@ class FusionSettings(Settings):
 class FuseRequest(ScoringRequest):
     """A batch of items."""
 
-    items: list[Item]
+    items: list[Item] = Field(description="One with an `id` and no `outputs` is looked up.")
     explain: bool = Field(default=False, description="Show what each source added.")
 
     def texts(self) -> list[str]:

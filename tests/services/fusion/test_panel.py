@@ -3,7 +3,8 @@ import pytest
 
 from services.errors import InvalidError, TooLargeError
 from services.fusion import panel as panel_module
-from services.fusion.outputs import NO_VECTOR, Lookup
+from services.fusion.lookup import Lookup
+from services.fusion.outputs import NO_VECTOR
 from tests.services.fusion.panels import panel_of, simulate
 
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from services.artifact import ignore_progress
 from services.errors import InvalidError
 from services.fusion.evaluation import evaluate
 from services.fusion.scorer import Scorer
@@ -73,13 +72,13 @@ def test_spellings_are_translated_and_unknown_names_refused():
 def test_evaluation_measures_the_labelled_items():
     artifact, test = fit(ITEMS), simulate(200, [0.85, 0.8, 0.7], classes=3, seed=1)
     scorer = Scorer(compile_tables(artifact))
-    figures = evaluate(scorer, [*test, {"outputs": {"s0": "c0"}}], ignore_progress)
+    figures = evaluate(scorer, [*test, {"outputs": {"s0": "c0"}}])
     assert (figures["items"], figures["error"]) == (200, pytest.approx(error(artifact, test)))
     assert figures["majority"]["error"] == error(fit(ITEMS, method="majority"), test)
     alone = np.mean([item["outputs"]["s0"] != item["label"] for item in test])
     assert figures["best_source"]["error"] == pytest.approx(alone)
     with pytest.raises(InvalidError, match="label"):
-        evaluate(scorer, [{"outputs": {"s0": "c0"}}], ignore_progress)
+        evaluate(scorer, [{"outputs": {"s0": "c0"}}])
 
 
 @pytest.mark.parametrize("damage", [lambda a: a[1:], lambda a: a + 10**7, lambda a: a[..., None]])

@@ -1,0 +1,1 @@
+"""The service's own filters and classifiers as sources of a fusion."""

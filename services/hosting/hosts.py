@@ -1,0 +1,67 @@
+"""What a fusion asks of the model behind a hosted source."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from services.artifact import Artifact, Tables
+from services.corpus import fingerprints
+from services.filtering import reports as filter_reports
+from services.filtering import scorer as filter_scorer
+from services.filtering import tables as filter_tables
+from services.fusion.outputs import Floats
+from services.multitask import scorer as classifier_scorer
+from services.multitask import tables as classifier_tables
+
+
+class HostKind(NamedTuple):
+    compile: Callable[[Artifact], Tables]
+    load: Callable[[Tables], Any]
+    probabilities: Callable[[Any, Sequence[str], str], tuple[list[str], Floats]]
+    """From a scorer, texts and a topic or task, to its classes and each text's probabilities."""
+    held_out: Callable[[Artifact, str, NDArray[np.uint64]], Floats]
+    """The same probabilities by fingerprint, from cross-validation; NaN where there are none."""
+
+
+HOST_KINDS = {
+    # A topic is a lone class, so the rest of its probability goes to the other classes.
+    "filter": HostKind(
+        filter_tables.compile_tables,
+        filter_scorer.Scorer,
+        lambda scorer, texts, topic: ([topic], scorer.probabilities(texts, [topic])),
+        filter_reports.held_out_probabilities,
+    ),
+    "classifier": HostKind(
+        classifier_tables.compile_tables,
+        classifier_scorer.Scorer,
+        classifier_scorer.Scorer.probabilities,
+        classifier_scorer.held_out_probabilities,
+    ),
+}
+
+
+class Host(NamedTuple):
+    """One hosted source."""
+
+    kind: HostKind
+    scorer: Any
+    subject: str
+    """The topic or task."""
+    artifact: Artifact | None = None
+    """Given in training, where a text that the model has learnt must be scored as a new one."""
+
+    def outputs(self, texts: Sequence[str]) -> list[dict[str, float] | None]:
+        classes, probabilities = self.kind.probabilities(self.scorer, texts, self.subject)
+        if self.artifact:
+            keys = fingerprints(texts)
+            held_out = self.kind.held_out(self.artifact, self.subject, keys).reshape(len(keys), -1)
+            # A learnt text without a held-out score stays NaN: silence is the honest answer.
+            learnt = np.isin(keys, self.artifact.arrays["fingerprints"]) | ~np.isnan(held_out[:, 0])
+            probabilities = np.where(learnt[:, None], held_out, probabilities)
+        return [
+            None if math.isnan(row[0]) else dict(zip(classes, row, strict=True))
+            for row in probabilities.tolist()
+        ]
