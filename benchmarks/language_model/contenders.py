@@ -31,21 +31,30 @@ def trained_scorer(corpus, **settings):
     return Scorer(trained_tables(corpus, **settings))
 
 
-def build_kenlm(text: Path, order: int) -> Path:
-    """KenLM's fastest binary, the probing one, beside the text."""
+def kenlm_commands(text, order):
+    """They leave KenLM's fastest binary, the probing one, beside the text."""
     arpa, binary = text.with_suffix(".arpa"), text.with_suffix(".binary")
-    estimate = ["lmplz", "-o", str(order), "-S", "2G", "-T", text.parent]
-    subprocess.run([*estimate, "--text", text, "--arpa", arpa], check=True, capture_output=True)
-    subprocess.run(["build_binary", arpa, binary], check=True, capture_output=True)
-    return binary
+    options = ["-o", str(order), "-S", "1G", "-T", text.parent]
+    return [["lmplz", *options, "--text", text, "--arpa", arpa], ["build_binary", arpa, binary]]
+
+
+def run_all(commands):
+    for command in commands:
+        subprocess.run(command, check=True, capture_output=True)
+
+
+def write_lines(folder, texts):
+    path = Path(folder, "corpus.txt")
+    path.write_text("".join(" ".join(text.split()) + "\n" for text in texts), encoding="utf-8")
+    return path
 
 
 def trained_kenlm(texts, order):
     """The model, and the size of its binary in bytes."""
     with tempfile.TemporaryDirectory() as folder:
-        text = Path(folder, "corpus.txt")
-        text.write_text("".join(" ".join(line.split()) + "\n" for line in texts), encoding="utf-8")
-        binary = build_kenlm(text, order)
+        text = write_lines(folder, texts)
+        run_all(kenlm_commands(text, order))
+        binary = text.with_suffix(".binary")
         return kenlm.Model(str(binary)), binary.stat().st_size
 
 

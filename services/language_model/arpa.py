@@ -5,6 +5,8 @@ import re
 START, END, UNKNOWN_MARK = "<s>", "</s>", "<unk>"
 NEVER = -99.0
 """The customary logarithm of a probability of zero."""
+STANDARD_TOKENS = "# termsift tokenizer: standard"
+"""A remark that opens the file of a model whose words are not whitespace tokens."""
 
 _MARK = re.compile(r"\\*<(?:s|/s|unk)>")
 

@@ -1,14 +1,18 @@
 """An ARPA file as the artifact of a language model."""
 
+import gzip
 import re
+import zlib
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from services.artifact import Arrays, Artifact
-from services.errors import InvalidError
-from services.language_model.arpa import END, NEVER, START, UNKNOWN_MARK, unescaped
+from services.errors import InvalidError, TooLargeError
+from services.language_model.arpa import END, NEVER, STANDARD_TOKENS, START, UNKNOWN_MARK, unescaped
 from services.language_model.assembling import assembled, fit_spelling
 from services.language_model.backoff import Section, section_arrays
 from services.language_model.counting import narrowed
@@ -20,6 +24,9 @@ from services.language_model.settings import LanguageModelSettings
 from services.language_model.streams import RESERVED_WORDS
 from services.text.tokenizers import Tokenizer
 
+_GZIP = b"\x1f\x8b"
+_LONGEST_LINE = 2**20
+_OPENING = re.compile(rb"[^\0]*\\data\\\s+ngram ")
 _COUNT = re.compile(rb"ngram (\d) ?= ?(\d{1,12})")
 _BYTES_PER_NGRAM = 120
 _START_ID = -1
@@ -28,13 +35,16 @@ Lines = Iterator[tuple[int, list[bytes]]]
 """The number and the fields of each line that is not blank."""
 
 
-def is_arpa(beginning: bytes) -> bool:
-    return re.search(rb"(^|\n|\xef\xbb\xbf)\\data\\\s+ngram ", beginning) is not None
+def is_arpa(path: Path) -> bool:
+    with path.open("rb") as file:
+        beginning = file.read(_LONGEST_LINE)
+    return beginning.startswith(_GZIP) or bool(_OPENING.match(beginning))
 
 
-def read_arpa(file: Iterable[bytes], tokenizer: Tokenizer = "whitespace") -> Artifact:
-    """The spelling of unknown words is learned from the file's vocabulary."""
-    lines = ((number, fields) for number, line in enumerate(file, 1) if (fields := line.split()))
+def read_arpa(path: Path, max_bytes: int) -> Artifact:
+    """Plain or gzipped. The spelling of unknown words is learned from the file's vocabulary."""
+    lines = _lines(path, max_bytes)
+    tokenizer = _read_remarks(lines)
     counts = _read_counts(lines)
     require_memory(_BYTES_PER_NGRAM * sum(counts), "Prune the model")
     marks = {START: _START_ID, END: BOUNDARY, UNKNOWN_MARK: UNKNOWN}
@@ -59,9 +69,33 @@ def read_arpa(file: Iterable[bytes], tokenizer: Tokenizer = "whitespace") -> Art
     return artifact
 
 
+def _lines(path: Path, max_bytes: int) -> Lines:
+    with path.open("rb") as raw:
+        file = gzip.open(raw) if raw.peek().startswith(_GZIP) else raw  # noqa: SIM115
+        try:
+            for number, line in enumerate(iter(partial(file.readline, _LONGEST_LINE), b""), 1):
+                max_bytes -= len(line)
+                if max_bytes < 0:
+                    raise TooLargeError(
+                        "The ARPA file is too large. Prune it, or raise TERMSIFT_MAX_UPLOAD_MB."
+                    )
+                if fields := line.split():
+                    yield number, fields
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise _fault("its compression is broken") from None
+
+
+def _read_remarks(lines: Lines) -> Tokenizer:
+    tokenizer: Tokenizer = "whitespace"
+    for _, fields in lines:
+        if fields[-1].endswith(b"\\data\\"):
+            return tokenizer
+        if fields == STANDARD_TOKENS.encode().split():
+            tokenizer = "standard"
+    raise _fault("it has no line \\data\\")
+
+
 def _read_counts(lines: Lines) -> list[int]:
-    if not any(fields[-1].endswith(b"\\data\\") for _, fields in lines):
-        raise _fault("it has no line \\data\\")
     counts: list[int] = []
     for number, fields in lines:
         if fields == [b"\\1-grams:"] and counts:

@@ -1,13 +1,14 @@
 """An n-gram model as an ARPA file, which KenLM, SRILM and speech toolkits read."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from services.artifact import Artifact
 from services.errors import InvalidError
-from services.language_model.arpa import END, NEVER, START, UNKNOWN_MARK, escaped
+from services.language_model.arpa import END, NEVER, STANDARD_TOKENS, START, UNKNOWN_MARK, escaped
 from services.language_model.backoff import sections_of
 from services.language_model.compiling import compile_model
 from services.language_model.counting import Unsigned
@@ -21,8 +22,7 @@ from services.text.vocabulary import words_from_array
 _LINES_AT_ONCE = 2**14
 
 
-def arpa_text(artifact: Artifact) -> Iterator[str]:
-    """The file in pieces. A model that has no ARPA form is refused before the first."""
+def write_arpa(artifact: Artifact, path: Path) -> None:
     model = model_in(artifact, "words")
     if model.layout.mixing not in ("interpolation", "back-off"):
         raise InvalidError(
@@ -30,7 +30,11 @@ def arpa_text(artifact: Artifact) -> Iterator[str]:
             "in termsift's own format."
         )
     words = words_from_array(artifact.arrays, "vocabulary")[FIRST_WORD:]
-    return _pieces(model, np.array([END, UNKNOWN_MARK, *map(escaped, words)], dtype=object))
+    spellings = np.array([END, UNKNOWN_MARK, *map(escaped, words)], dtype=object)
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        if artifact.settings["tokenizer"] == "standard":
+            file.write(f"{STANDARD_TOKENS}\n")
+        file.writelines(_pieces(model, spellings))
 
 
 def _pieces(model: Model, words: NDArray[np.object_]) -> Iterator[str]:

@@ -12,7 +12,7 @@ from services.artifact import Arrays, checked_array, require
 from services.language_model.counting import Unsigned
 from services.language_model.members import n_gram
 from services.language_model.model import Model
-from services.language_model.perfect_hash import Keys, all_extended, table_of
+from services.language_model.perfect_hash import Keys, extend_all, table_of
 from services.language_model.smoothing import Floats, LevelTables
 
 _REACH = 37  # Of float32, in powers of ten.
@@ -60,7 +60,7 @@ def _level(sections: list[Section], depth: int) -> LevelTables:
     contexts = np.concatenate([*implied, _keys(listed.ngrams, depth)])
     rests = np.ones(len(contexts), np.float32)
     rests[len(rests) - len(listed.backoffs) :] = _linear(listed.backoffs, most=_REACH)
-    event_keys = all_extended(implied[0], events.ngrams[:, -1])
+    event_keys = extend_all(implied[0], events.ngrams[:, -1])
     shares = _linear(events.probabilities, most=0)
     return LevelTables(table_of(contexts, rests), table_of(event_keys, shares))
 
@@ -69,7 +69,7 @@ def _keys(contexts: Unsigned, depth: int) -> Keys:
     """Of the last `depth` words of each row."""
     keys = np.zeros(len(contexts), np.uint64)
     for back in range(1, depth + 1):
-        keys = all_extended(keys, contexts[:, -back])
+        extend_all(keys, contexts[:, -back])
     return keys
 
 

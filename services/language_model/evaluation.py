@@ -7,25 +7,24 @@ from services.corpus import RELEVANT, Corpus
 from services.errors import InvalidError
 from services.language_model.measures import summary
 from services.language_model.scorer import Scorer
-from services.language_model.streams import batches
 from services.schema import Json
+from services.text.terms import batches
 
 
 def evaluate(scorer: Scorer, data: Corpus, progress: Progress) -> Json:
     """The figures of all the texts taken as one, and how often the best topic is a right one."""
     log_probability = 0.0
-    done = tokens = unknown_tokens = size = 0
+    tokens = unknown_tokens = size = 0
     best_topics: list[int] = []
-    for texts in batches(data.texts):
-        reading = scorer.read(texts)
+    for batch in batches(data.texts):
+        reading = scorer.read(data.texts[batch])
         log_probability += float(reading.scores(scorer.predictors["words"]).sum())
         tokens += len(reading.ids)
         unknown_tokens += len(reading.unknown)
         size += int(reading.tokens.sizes.sum())
         if scorer.topics:
             best_topics += scorer.topic_log_probabilities(reading).argmax(axis=1).tolist()
-        done += len(texts)
-        progress(done / len(data))
+        progress(batch.stop / len(data))
     if not tokens:
         raise InvalidError("The documents hold no words to evaluate on. Add some with text.")
 

@@ -17,7 +17,6 @@ from services.language_model.predictor import Predictor
 from services.threads import thread_map
 
 _EXCHANGE_PASSES = 4
-_GIBBS_EPOCHS = 2
 
 Classes = dict[int, Ids]
 
@@ -75,30 +74,28 @@ class Fitter:
 
     def fit(self, stream: Ids, progress: Progress) -> Model:
         """A second call starts from the classes and weights of the first."""
-        is_first = len(self._classes) == 1
         if self._gibbs is None:  # Its weights are tied to the classes that it began with.
-            self._cluster(stream, _EXCHANGE_PASSES if is_first else 1)
+            self._cluster(stream)
         progress(0.3)
         history = histories(stream, 0, len(stream))
         model = counted(self._layout, history, self._classes, self._expects_unknown)
-        progress(0.5)
+        progress(0.7)
         if hyperedges := self._layout.hyperedges:
             self._gibbs = self._gibbs or GibbsLearner(hyperedges, self._classes, history)
-            epochs = _GIBBS_EPOCHS if is_first else 1
-            for epoch in range(1, epochs + 1):
-                self._gibbs.learn(history, self._random)
-                progress(0.5 + 0.5 * epoch / epochs)
+            self._gibbs.learn(history, self._random)
             model.arrays.update(self._gibbs.arrays())
         model.arrays.update(self._gate)
         return model
 
-    def _cluster(self, stream: Ids, passes: int) -> None:
+    def _cluster(self, stream: Ids) -> None:
         sizes = self._layout.clusterings[:0:-1]  # The slowest first.
         if not sizes:
             return
         words = self._layout.symbols
-        for size in set(sizes) - set(self._classes):
-            self._classes[size] = random_classes(words, size, self._random)
+        passes = 1
+        if len(self._classes) == 1:
+            self._classes |= {size: random_classes(words, size, self._random) for size in sizes}
+            passes = _EXCHANGE_PASSES
         bigrams = count_bigrams(stream, words)
         found = thread_map(lambda size: improved(self._classes[size], size, bigrams, passes), sizes)
         self._classes |= dict(zip(sizes, found, strict=True))

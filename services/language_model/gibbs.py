@@ -14,7 +14,7 @@ from services.kernels import kernel
 from services.language_model.exponential import bounded_exp
 from services.language_model.histories import Ids
 from services.language_model.members import Chain
-from services.language_model.perfect_hash import Keys, Table, all_extended, find
+from services.language_model.perfect_hash import Keys, Table, extend_all, find
 from services.language_model.smoothing import Floats
 
 CLUSTERING = 200
@@ -50,9 +50,9 @@ def grouping_of(classes: Ids) -> Grouping:
 
 def hyperedge_keys(number: int, hyperedge: Chain, classes: dict[int, Ids], history: Ids) -> Keys:
     """The key of the hyperedge of this type that each history is in."""
-    keys = all_extended(np.zeros(history.shape[1], np.uint64), np.full(history.shape[1], number))
+    keys = extend_all(np.zeros(history.shape[1], np.uint64), np.full(history.shape[1], number))
     for back, clustering in hyperedge.features:
-        keys = all_extended(keys, classes[clustering][history[back]])
+        extend_all(keys, classes[clustering][history[back]])
     return keys
 
 
@@ -69,7 +69,7 @@ class Gibbs(NamedTuple):
         keys = np.column_stack([hyperedge_keys(*edge, self.classes, history) for edge in types])
         is_frequent = find(self.frequent, keys.ravel()).reshape(keys.shape) != 0
         classes, ranks, sizes = (array[history[0]] for array in self.grouping)
-        in_class = all_extended(keys.ravel(), classes.repeat(keys.shape[1])).reshape(keys.shape)
+        in_class = extend_all(keys.flatten(), classes.repeat(keys.shape[1])).reshape(keys.shape)
         class_count = np.full_like(classes, self.grouping.classes.max() + 1)
         return (
             Choices(keys * is_frequent, class_count, classes),

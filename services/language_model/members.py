@@ -55,7 +55,7 @@ def ensemble(order: int) -> list[Chain]:
 
 
 def large_ensemble(order: int) -> list[Chain]:
-    return [
+    chains = [
         *ensemble(order),
         _of_classes(40, 5),
         _of_classes(100, 4),
@@ -74,6 +74,7 @@ def large_ensemble(order: int) -> list[Chain]:
         _of_words((1, 600), (2, 400)),
         _of_words((1, 140), 3),
     ]
+    return [chain._replace(min_total=min(chain.min_total, 2)) for chain in chains]
 
 
 def gibbs_hyperedges() -> list[Chain]:

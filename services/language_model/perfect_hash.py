@@ -16,9 +16,13 @@ from services.kernels import kernel
 
 Keys = NDArray[np.uint64]
 
+AHEAD = 32
+"""How many keys in advance a loop over slots fetches them."""
+
 _LOAD = 0.85
 _KEYS_PER_BUCKET = 2.5
 _PILOTS = 2**16
+_ONE = np.uint64(1)
 _HALF = np.uint64(32)
 _NOTE_SHIFT = np.uint64(24)
 _CHECK = np.uint64(2**24 - 1)
@@ -38,36 +42,38 @@ def empty_table(keys: Keys) -> Table:
     ordered = ordered[: _drop_repeats(ordered)]
     pilots = np.zeros(int(len(ordered) / _KEYS_PER_BUCKET) + 1, np.uint16)
     size = int(len(ordered) / _LOAD) + 8
-    require(_find_pilots(ordered, pilots, size), "its n-grams do not fit a hash table")
+    starts = _bucket_starts(ordered, len(pilots))
+    largest_first = np.argsort(~np.diff(starts).astype(np.uint8), kind="stable")
+    fits = _find_pilots(ordered, starts, largest_first, pilots, size)
+    require(fits, "its n-grams do not fit a hash table")
     return Table(pilots, np.zeros(size, np.uint64))
 
 
-def table_of(keys: Keys, values: NDArray[Any], notes: NDArray[np.uint8] | None = None) -> Table:
+def table_of(keys: Keys, values: NDArray[Any]) -> Table:
     """Of a repeated key, the last value stays."""
     table = empty_table(keys)
-    notes = np.zeros(len(keys), np.uint8) if notes is None else notes
-    fill(table.slots, slots_of(table, keys), keys, values.astype(np.float32, copy=False), notes)
+    _fill(table.slots, slots_of(table, keys), keys, values.astype(np.float32, copy=False))
     return table
 
 
-@kernel(inline="always")
+@kernel
 def extended(key: np.uint64, symbol: int) -> np.uint64:
     """The key of a sequence that is one symbol longer. The empty sequence has key 0."""
-    key = (key + np.uint64(symbol) + np.uint64(1)) * _GOLDEN
+    key = (key + np.uint64(symbol) + _ONE) * _GOLDEN
     key = (key ^ (key >> _HALF)) * _SCRAMBLE
     return key ^ (key >> _HALF)
 
 
-def all_extended(keys: Keys, symbols: NDArray[Any]) -> Keys:
-    return _all_extended(keys, symbols.astype(np.int32, copy=False))
+def extend_all(keys: Keys, symbols: NDArray[Any]) -> Keys:
+    """Extend each key by its symbol, in place."""
+    _extend_all(keys, symbols.astype(np.int32, copy=False))
+    return keys
 
 
 @kernel
-def _all_extended(keys: Keys, symbols: NDArray[np.int32]) -> Keys:
-    longer = np.empty_like(keys)
+def _extend_all(keys: Keys, symbols: NDArray[np.int32]) -> None:
     for index in range(len(keys)):
-        longer[index] = extended(keys[index], symbols[index])
-    return longer
+        keys[index] = extended(keys[index], symbols[index])
 
 
 @kernel
@@ -97,6 +103,12 @@ def find(table: Table, keys: Keys) -> Keys:
 
 
 @kernel
+def entry_of(key: np.uint64, value: np.float32, note: int) -> np.uint64:
+    bits = np.uint64(np.float32(value).view(np.uint32))
+    return bits << _HALF | np.uint64(note) << _NOTE_SHIFT | key & _CHECK
+
+
+@kernel
 def value_of(entry: np.uint64) -> np.float32:
     return np.uint32(entry >> _HALF).view(np.float32)
 
@@ -106,13 +118,13 @@ def note_of(entry: np.uint64) -> np.uint8:
     return np.uint8(entry >> _NOTE_SHIFT)
 
 
-@kernel(inline="always")
+@kernel
 def _scaled(key: np.uint64, size: int) -> np.uint64:
     """A place in [0, size) that grows with the key."""
     return ((key >> _HALF) * np.uint64(size)) >> _HALF
 
 
-@kernel(inline="always")
+@kernel
 def _slot(key: np.uint64, pilot: int, size: int) -> np.uint64:
     return _scaled((key ^ (np.uint64(pilot) * _GOLDEN)) * _SCRAMBLE, size)
 
@@ -122,58 +134,64 @@ def _drop_repeats(ordered: Keys) -> int:
     """Move the distinct keys to the front, and count them."""
     distinct = min(1, len(ordered))
     for index in range(1, len(ordered)):
-        is_new = ordered[index] != ordered[index - 1]
         ordered[distinct] = ordered[index]
-        distinct += is_new
+        distinct += ordered[distinct] != ordered[distinct - 1]
     return distinct
 
 
 @kernel
-def _find_pilots(ordered: Keys, pilots: NDArray[np.uint16], size: int) -> bool:
-    """Place the buckets, the largest first while there is most room. False if one does not fit."""
-    starts = np.zeros(len(pilots) + 1, np.uint32)
+def _bucket_starts(ordered: Keys, buckets: int) -> NDArray[np.int32]:
+    starts = np.zeros(buckets + 1, np.int32)
     for key in ordered:
-        starts[_scaled(key, len(pilots)) + np.uint64(1)] += 1
-    largest = 0
-    for bucket in range(len(pilots)):
-        largest = max(largest, starts[bucket + 1])
+        starts[_scaled(key, buckets) + _ONE] += 1
+    for bucket in range(buckets):
         starts[bucket + 1] += starts[bucket]
+    return starts
 
-    taken = np.zeros(size, np.uint8)
-    for length in range(largest, 0, -1):
-        for bucket in range(len(pilots)):
-            first, last = starts[bucket], starts[bucket + 1]
-            if last - first != length:
+
+@kernel
+def _find_pilots(
+    ordered: Keys,
+    starts: NDArray[np.int32],
+    buckets: NDArray[np.intp],
+    pilots: NDArray[np.uint16],
+    size: int,
+) -> bool:
+    """Place the buckets in the order given. False if one does not fit."""
+    taken = np.zeros(size // 64 + 1, np.uint64)  # A bit for each slot, to stay in the cache.
+    for bucket in buckets:
+        members = range(np.uint64(starts[bucket]), np.uint64(starts[bucket + 1]))
+        for pilot in range(_PILOTS):
+            clashes = np.uint64(0)
+            for index in members:
+                word, bit = _bit(_slot(ordered[index], pilot, size))
+                clashes |= taken[word] & bit
+            if clashes:
                 continue
-            for pilot in range(_PILOTS):
-                clashes = 0
-                for index in range(first, last):
-                    clashes += taken[_slot(ordered[index], pilot, size)]
-                if clashes:
-                    continue
-                for index in range(first, last):  # They may yet clash with each other.
-                    slot = _slot(ordered[index], pilot, size)
-                    clashes += taken[slot]
-                    taken[slot] = 1
-                if not clashes:
-                    pilots[bucket] = pilot
-                    break
-                for index in range(first, last):
-                    taken[_slot(ordered[index], pilot, size)] = 0
-            else:
-                return False
+            for index in members:  # They may yet clash with each other.
+                word, bit = _bit(_slot(ordered[index], pilot, size))
+                clashes |= taken[word] & bit
+                taken[word] |= bit
+            if not clashes:
+                pilots[bucket] = pilot
+                break
+            for index in members:
+                word, bit = _bit(_slot(ordered[index], pilot, size))
+                taken[word] &= ~bit
+        else:
+            return False
     return True
 
 
 @kernel
-def fill(
-    entries: Keys,
-    slots: NDArray[np.uint32],
-    keys: Keys,
-    values: NDArray[np.float32],
-    notes: NDArray[np.uint8],
+def _bit(slot: np.uint64) -> tuple[np.uint64, np.uint64]:
+    return slot >> np.uint64(6), _ONE << (slot & np.uint64(63))
+
+
+@kernel
+def _fill(
+    entries: Keys, slots: NDArray[np.uint32], keys: Keys, values: NDArray[np.float32]
 ) -> None:
-    for index, slot in enumerate(slots):
-        value = np.uint64(np.float32(values[index]).view(np.uint32))
-        note = np.uint64(notes[index])
-        entries[slot] = value << _HALF | note << _NOTE_SHIFT | keys[index] & _CHECK
+    for index in range(len(slots)):
+        prefetch(entries, slots[min(index + AHEAD, len(slots) - 1)])
+        entries[slots[index]] = entry_of(keys[index], values[index], 0)

@@ -15,8 +15,8 @@ from services.language_model.predictor import Predictor
 from services.language_model.results import PerplexityResult, TokenScore, TopicFit
 from services.language_model.settings import PerplexityRequest
 from services.language_model.spelling import spelling_log_probabilities
-from services.language_model.streams import batches
 from services.text.hashing import MISSING, find_all
+from services.text.terms import batches
 from services.text.tokens import Tokens, read_tokens
 
 END_MARK = "</s>"
@@ -53,11 +53,10 @@ class Scorer:
         self._scale = percentile_scale(arrays["quantiles"]) if len(arrays["quantiles"]) else None
 
     def answer(self, request: PerplexityRequest) -> list[PerplexityResult]:
-        ids = [document.get("id") for document in request.documents]
-        results: list[PerplexityResult] = []
-        for texts in batches(request.texts()):
-            own_ids = ids[len(results) : len(results) + len(texts)]
-            results += self._results(own_ids, self.read(texts), request.per_token)
+        ids, texts = [document.get("id") for document in request.documents], request.texts()
+        results = []
+        for batch in batches(texts):
+            results += self._results(ids[batch], self.read(texts[batch]), request.per_token)
         return results
 
     def read(self, texts: Sequence[str]) -> Reading:

@@ -10,15 +10,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from services.intrinsics import prefetch
 from services.kernels import kernel
 from services.language_model.counting import Nodes, Unsigned
-from services.language_model.histories import UNKNOWN
+from services.language_model.histories import UNKNOWN, Ids
 from services.language_model.perfect_hash import (
+    AHEAD,
     Keys,
     Table,
-    all_extended,
     empty_table,
-    fill,
+    entry_of,
+    extend_all,
     slots_of,
     table_of,
 )
@@ -63,10 +65,37 @@ def level_tables(tree: list[Nodes], min_total: int, modified: bool) -> Iterator[
     targets = tree[0].symbols.astype(np.int32)
     contexts = np.zeros(len(targets), np.uint64)
     for depth, nodes in enumerate(tree[1:]):
-        children = tree[depth].children(depth).astype(np.int32)
-        targets = np.repeat(targets, children)
-        contexts = all_extended(np.repeat(contexts, children), nodes.symbols)
-        yield _smoothed(contexts, targets, nodes.counts, min_total, modified)
+        contexts, targets = _inherited(contexts, targets, tree[depth].children(depth).astype("u4"))
+        extend_all(contexts, nodes.symbols)
+        yield _level(contexts, targets, nodes.counts, min_total, modified)
+
+
+def _level(
+    contexts: Keys, targets: Ids, counts: Unsigned, min_total: int, modified: bool
+) -> LevelTables:
+    discounts = _discounts(counts, modified)
+    if min_total > 1:
+        slots = slots_of(empty_table(contexts), contexts)
+        kept = np.flatnonzero((np.bincount(slots, counts) >= min_total)[slots])
+        contexts, targets, counts = contexts[kept], targets[kept], counts[kept]
+    table = empty_table(contexts)
+    shares = _share_out(
+        table.slots, slots_of(table, contexts), contexts, counts.astype(np.uint32), discounts
+    )
+    return LevelTables(table, table_of(extend_all(contexts.copy(), targets), shares))
+
+
+@kernel
+def _inherited(contexts: Keys, targets: Ids, children: NDArray[np.uint32]) -> tuple[Keys, Ids]:
+    """The context and the target of each child's parent."""
+    count = children.sum()
+    child_contexts, child_targets = np.empty(count, np.uint64), np.empty(count, np.int32)
+    first = 0
+    for parent in range(len(children)):
+        for child in range(first, first + children[parent]):
+            child_contexts[child], child_targets[child] = contexts[parent], targets[parent]
+        first += children[parent]
+    return child_contexts, child_targets
 
 
 def _discounts(counts: Unsigned, modified: bool) -> NDArray[np.float64]:
@@ -74,42 +103,27 @@ def _discounts(counts: Unsigned, modified: bool) -> NDArray[np.float64]:
     return np.array([0, *(estimated_discounts(counts, modified) or FALLBACK_DISCOUNTS)])
 
 
-def _smoothed(
-    contexts: Keys, targets: NDArray[np.int32], counts: Unsigned, min_total: int, modified: bool
-) -> LevelTables:
-    table = empty_table(contexts)
-    slots = slots_of(table, contexts)
-    shares, rests, totals = _shares_and_rests(
-        slots, counts.astype(np.uint32), _discounts(counts, modified), len(table.slots)
-    )
-    notes = np.minimum(np.rint(np.log1p(totals) * NOTES_PER_NAT), 255).astype(np.uint8)
-    if min_total > 1:
-        kept = np.flatnonzero(totals >= min_total)
-        contexts, targets, shares = contexts[kept], targets[kept], shares[kept]
-        table = table_of(contexts, rests[kept], notes[kept])
-    else:
-        fill(table.slots, slots, contexts, rests, notes)
-    del slots, rests, totals, notes  # Memory peaks in the next line.
-    return LevelTables(table, table_of(all_extended(contexts, targets), shares))
-
-
 @kernel
-def _shares_and_rests(
-    contexts: NDArray[np.uint32],
+def _share_out(
+    entries: Keys,
+    slots: NDArray[np.uint32],
+    contexts: Keys,
     counts: NDArray[np.uint32],
     discounts: NDArray[np.float64],
-    context_count: int,
-) -> tuple[Floats, Floats, Floats]:
-    """For each event: its share, and the rest and the total of its context."""
-    sums = np.zeros((context_count, 2))
-    for event, context in enumerate(contexts):
-        sums[context, 0] += counts[event]
-        sums[context, 1] += discounts[min(counts[event], 3)]
+) -> Floats:
+    """Write each context's entry into its slot, and return each event's share."""
+    sums = np.zeros((len(entries), 2))
+    for event in range(len(slots)):
+        prefetch(sums, 2 * slots[min(event + AHEAD, len(slots) - 1)])
+        sums[slots[event], 0] += counts[event]
+        sums[slots[event], 1] += discounts[min(counts[event], 3)]
     shares = np.empty(len(counts), np.float32)
-    rests, totals = np.empty_like(shares), np.empty_like(shares)
-    for event, context in enumerate(contexts):
-        total, freed = sums[context, 0], sums[context, 1]
+    for event in range(len(slots)):
+        ahead = slots[min(event + AHEAD, len(slots) - 1)]
+        prefetch(sums, 2 * ahead)
+        prefetch(entries, ahead)
+        total, freed = sums[slots[event], 0], sums[slots[event], 1]
         shares[event] = (counts[event] - discounts[min(counts[event], 3)]) / total
-        rests[event] = freed / total
-        totals[event] = total
-    return shares, rests, totals
+        note = min(int(np.log(np.float32(1 + total)) * NOTES_PER_NAT + 0.5), 255)
+        entries[slots[event]] = entry_of(contexts[event], np.float32(freed / total), note)
+    return shares

@@ -1,8 +1,6 @@
 """Training texts as one stream of word ids."""
 
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +8,13 @@ from numpy.typing import NDArray
 
 from services.language_model.histories import Ids
 from services.text.hashing import Numbering, word_keys
+from services.text.terms import batches
 from services.text.tokenizers import Tokenizer
 from services.text.tokens import read_tokens
 
 RESERVED_WORDS = ["", " "]
 """How BOUNDARY and UNKNOWN are spelled in a vocabulary. No word of a text can be either."""
 
-_CHARACTERS_AT_ONCE = 2**17
 _KEYS_AT_ONCE = 2**16
 
 
@@ -35,7 +33,7 @@ def read_stream(texts: Sequence[str], tokenizer: Tokenizer) -> Stream:
     numbering.add(word_keys(words))
     ids, sizes, lengths = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)], [np.zeros(1, np.int64)]
     for batch in batches(texts):
-        tokens = read_tokens(batch, tokenizer)
+        tokens = read_tokens(texts[batch], tokenizer)
         for start in range(0, len(tokens.keys), _KEYS_AT_ONCE):
             numbers, fresh = numbering.add(tokens.keys[start : start + _KEYS_AT_ONCE])
             words += tokens.spell(start + fresh)
@@ -44,13 +42,3 @@ def read_stream(texts: Sequence[str], tokenizer: Tokenizer) -> Stream:
         lengths.append(np.diff(tokens.offsets))
     offsets = np.concatenate(lengths).cumsum()
     return Stream(words, np.concatenate(ids), np.concatenate(sizes), offsets)
-
-
-def batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
-    """Runs of texts short enough for their arrays to stay in the processor's cache."""
-    before = [0, *accumulate(map(len, texts))]
-    start = 0
-    while start < len(texts):
-        stop = bisect_left(before, before[start] + _CHARACTERS_AT_ONCE)
-        yield texts[start:stop]
-        start = stop

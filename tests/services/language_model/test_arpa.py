@@ -1,10 +1,13 @@
+import gzip
 import math
+import tempfile
+from pathlib import Path
 
 import pytest
 
 from services.errors import InvalidError, TooLargeError
 from services.language_model.arpa_reading import is_arpa, read_arpa
-from services.language_model.arpa_writing import arpa_text
+from services.language_model.arpa_writing import write_arpa
 from tests.services.language_model.examples import (
     column_of,
     grammar_model,
@@ -39,22 +42,31 @@ ngram 3=2
 """
 
 
-def imported(text):
-    return read_arpa(text.encode().splitlines(keepends=True))
+@pytest.fixture
+def imported(tmp_path):
+    def read(content, max_bytes=10**9):
+        path = tmp_path / "model"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        assert is_arpa(path)
+        return read_arpa(path, max_bytes)
+
+    return read
 
 
 def exported(artifact):
-    return "".join(arpa_text(artifact))
+    with tempfile.NamedTemporaryFile() as file:
+        write_arpa(artifact, Path(file.name))
+        return file.read()
 
 
 def ngram_model(order):
-    return trained(sentences(300), method="kneser-ney", order=order, tokenizer="whitespace")
+    tokenizer = "standard" if order == 3 else "whitespace"
+    return trained(sentences(300), method="kneser-ney", order=order, tokenizer=tokenizer)
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_a_pruned_file_is_scored_by_the_back_off_rule(newline):
+def test_a_pruned_file_is_scored_by_the_back_off_rule(imported, newline):
     text = PRUNED.replace("\n", newline)
-    assert is_arpa(text.encode())
     expected = [-0.1 - (0.4 + 0.25) - 0.05 - 0.7, -(0.5 + 0.9) - 0.6 - 0.02 - (0.2 + 0.7)]
     for model in (imported(text), imported(exported(imported(text)))):
         found = column_of(model, ["a b c", "c a b"])
@@ -63,7 +75,7 @@ def test_a_pruned_file_is_scored_by_the_back_off_rule(newline):
 
 
 @pytest.mark.parametrize("order", [1, 2, 6])
-def test_a_model_survives_the_round_trip(order):
+def test_a_model_survives_the_round_trip(imported, order):
     model, texts = ngram_model(order), [*sentences(20), *sentences(300)[-20:], "the the the"]
     assert column_of(imported(exported(model)), texts) == pytest.approx(column_of(model, texts))
 
@@ -72,7 +84,7 @@ def test_a_model_survives_the_round_trip(order):
 def test_kenlm_gives_our_file_the_same_scores(order, tmp_path):
     kenlm = pytest.importorskip("kenlm")
     model, texts = ngram_model(order), sentences(200, seed=1)
-    (tmp_path / "model.arpa").write_text(exported(model))
+    (tmp_path / "model.arpa").write_bytes(exported(model))
     peer = kenlm.Model(str(tmp_path / "model.arpa"))
     pairs = zip(texts, results_of(model, texts), strict=True)
     known = {
@@ -82,7 +94,7 @@ def test_kenlm_gives_our_file_the_same_scores(order, tmp_path):
     assert {text: math.log(10) * peer.score(text) for text in known} == pytest.approx(known, 1e-5)
 
 
-def test_marks_in_a_text_are_ordinary_words():
+def test_marks_in_a_text_are_ordinary_words(imported):
     texts = ["a <s> b </s> c <unk> \\<s>", "<s> <s> c"]
     model = trained(texts, method="kneser-ney", tokenizer="whitespace")
     assert column_of(model, texts, "tokens") == [8, 4]
@@ -93,7 +105,6 @@ def test_marks_in_a_text_are_ordinary_words():
 @pytest.mark.parametrize(
     ("right", "wrong", "message"),
     [
-        ("\\data\\", "", "no line"),
         ("ngram 2=2", "ngram 2=3", "line 18"),
         ("ngram 2=2", "ngram 2=1", "line 16"),
         ("ngram 2=2", "ngram two", "line 4"),
@@ -104,16 +115,32 @@ def test_marks_in_a_text_are_ordinary_words():
         ("ngram 3=2", "\n".join(f"ngram {order}=1" for order in range(3, 8)), "up to 6"),
     ],
 )
-def test_a_broken_file_is_refused_with_its_line(right, wrong, message):
+def test_a_broken_file_is_refused_with_its_line(imported, right, wrong, message):
     with pytest.raises(InvalidError, match=message):
         imported(PRUNED.replace(right, wrong))
 
 
-def test_a_file_too_large_for_the_memory_is_refused_at_once():
+def test_a_file_too_large_for_the_memory_is_refused_at_once(imported):
     with pytest.raises(TooLargeError):
         imported(PRUNED.replace("ngram 3=2", "ngram 3=999999999999"))
 
 
+def test_a_gzipped_file_is_read_within_the_limit(imported):
+    packed = gzip.compress(PRUNED.encode())
+    assert imported(packed).metrics == {"vocabulary": 3}
+    with pytest.raises(TooLargeError, match="TERMSIFT_MAX_UPLOAD_MB"):
+        imported(packed, max_bytes=100)
+    with pytest.raises(InvalidError, match="compression"):
+        imported(packed[:50])
+    with pytest.raises(InvalidError, match="no line"):
+        imported(gzip.compress(b"Some other file."))
+
+
+def test_the_standard_tokenizer_comes_back_with_its_file(imported):
+    model, texts = grammar_model("kneser-ney"), ["The BABA babas. That baba"]
+    assert column_of(imported(exported(model)), texts) == pytest.approx(column_of(model, texts))
+
+
 def test_an_ensemble_has_no_arpa_form():
     with pytest.raises(InvalidError, match="kneser-ney"):
-        arpa_text(grammar_model("ensemble"))
+        exported(grammar_model("ensemble"))
