@@ -16,6 +16,7 @@ from app.api import datasets, documents, health, jobs
 from app.api.gateway import Gateway
 from app.api.metrics import Metrics
 from app.api.problems import Problem
+from app.console import routes as console
 from services.kinds import MODULES
 from services.runtime import Runtime
 
@@ -51,7 +52,7 @@ def create_app(runtime: Runtime) -> ASGIApp:
     api.state.metrics = Metrics(runtime.store)
     api.state.children = CapacityLimiter(_CHILDREN_AT_ONCE)
     kinds = [import_module(f"app.api.{module}") for module in MODULES]
-    for module in (documents, datasets, *kinds, jobs, health):
+    for module in (documents, datasets, *kinds, jobs, health, console):
         api.include_router(module.router)
     patch_fastapi(api, redirect_from_root_to_docs=False)
     return Gateway(api, runtime, api.state.metrics)
