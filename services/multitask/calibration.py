@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 
 from services.linear.rows import Floats
 from services.multitask.blending import Blend, Frequencies, JointModel
@@ -50,6 +49,8 @@ def prior_blend(method: str, task_count: int) -> Blend:
 
 def fit_blend(folds: Sequence[Fold], starts: NDArray[np.int64], method: str) -> Blend:
     """The most probable blend."""
+    from scipy.optimize import minimize  # Slow to import, and scoring workers never need it.
+
     task_count = len(starts) - 1
     means, precisions, lowest, highest = _priors(method, task_count)
     thinned = [_thin(fold) for fold in folds]

@@ -29,7 +29,7 @@ def choose_tasks(corpus: Corpus, wanted: list[str] | None) -> tuple[Tasks, list[
     if not corpus.tasks:
         raise InvalidError(
             'No document has a class. Give documents "labels": {"task": "class"}, '
-            "or name a file's label columns (label_columns; --label-column on the command line)."
+            "or name a file's label columns (label_columns; --label-columns on the command line)."
         )
     if unknown := [task for task in wanted or () if task not in corpus.labels]:
         raise InvalidError(
