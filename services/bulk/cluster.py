@@ -3,6 +3,7 @@
 import shutil
 import uuid
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -14,7 +15,7 @@ from distributed import Client, KilledWorker, Worker, WorkerPlugin, get_worker
 
 from services.bulk.places import public
 from services.bulk.plan import Plan
-from services.bulk.workers import Workers
+from services.bulk.workers import Result, Workers
 from services.errors import ConflictError, UnavailableError
 
 _CONNECT_SECONDS = 10
@@ -41,6 +42,33 @@ class _Delivery(WorkerPlugin):
         shutil.rmtree(Path(worker.local_directory, self.name), ignore_errors=True)
 
 
+class _ClusterWorkers:
+    def __init__(self, client: Client, plan: Plan, delivery: str) -> None:
+        self._client, self._plan, self._delivery = client, plan, delivery
+        self.executor = client.get_executor(pure=False)
+
+    def count(self) -> int:
+        return max(sum(self._client.nthreads().values()), 1)
+
+    def submit(self, function: Callable[..., Result], *arguments: object) -> Future[Result]:
+        # In one callable, the rows of a shard are not searched one by one for Dask's futures.
+        work = partial(_call_on_worker, self._delivery, self._plan, function, *arguments)
+        future: Future[Result] = self.executor.submit(work)
+        return future
+
+    def wait(self, future: Future[Result]) -> Result:
+        try:
+            return future.result()
+        except KilledWorker:
+            raise UnavailableError(
+                "Several workers died on one shard, perhaps for lack of memory. Give them more."
+            ) from None
+        except (CancelledError, OSError) as error:
+            if self._client.status == "running":
+                raise
+            raise UnavailableError("The Dask scheduler is gone. Run again to resume.") from error
+
+
 @contextmanager
 def cluster_workers(plan: Plan, address: str) -> Iterator[Workers]:
     try:
@@ -55,17 +83,12 @@ def cluster_workers(plan: Plan, address: str) -> Iterator[Workers]:
         except TimeoutError:
             raise UnavailableError("The Dask cluster has no workers. Start some.") from None
         delivery = _Delivery(plan)
-        executor = client.get_executor(pure=False)
+        workers = _ClusterWorkers(client, plan, delivery.name)
         try:
             client.register_plugin(delivery)
-            submit = partial(executor.submit, _call_on_worker, delivery.name, plan)
-            yield Workers(submit, lambda: max(sum(client.nthreads().values()), 1))
-        except KilledWorker:
-            raise UnavailableError(
-                "Several workers died on one shard, perhaps for lack of memory. Give them more."
-            ) from None
+            yield workers
         finally:
-            executor.shutdown(wait=False)
+            workers.executor.shutdown(wait=False)
             if client.status == "running":
                 client.unregister_worker_plugin(delivery.name)
 

@@ -1,5 +1,6 @@
 """What the models find in a text, and whether that lets its row through."""
 
+from operator import or_
 from typing import Any
 
 from services.bulk.plan import Plan
@@ -30,14 +31,14 @@ class Judge:
     def findings(self, texts: list[str]) -> list[Json]:
         """For each text, the fields of every model's result side by side."""
         documents = [{"text": text} for text in texts]
-        findings: list[Json] = [{} for _ in texts]
+        findings: list[Json] = []
         for name, (scorer, request) in self._models.items():
             results = scorer.answer(request.model_copy(update={"documents": documents}))
-            for found, result in zip(findings, results, strict=True):
+            for result in results:
                 del result["id"]
                 if name == "language-model" and "topics" in result:
                     result["topic_perplexities"] = result.pop("topics")
-                found |= result
+            findings = list(map(or_, findings, results)) if findings else results
         return findings
 
     def objection(self, found: Json) -> str | None:

@@ -76,8 +76,7 @@ class Folder:
         for source in sources:
             self._enter(source, whole=len(sources) >= _MANY_INPUTS)
         self.save()
-        if earlier.inputs:
-            self.sweep()
+        self.sweep()
 
     def _read_manifest(self) -> Manifest:
         if size_of(f"{self._url}/manifest.json") is None:

@@ -44,9 +44,9 @@ def start_workers(
     plan: Plan, sources: list[Source], count: int | None, scheduler: str | None
 ) -> AbstractContextManager[Workers]:
     if scheduler is None:
-        # Starting processes would take longer than a small input does.
+        # Children would only take processor time from a small input.
         size = sum(SHARD_BYTES if source.size is None else source.size for source in sources)
-        return local_workers(plan, 1 if size < SHARD_BYTES // 4 else count or core_count())
+        return local_workers(plan, 1 if size < SHARD_BYTES else count or core_count())
     try:
         from services.bulk.cluster import cluster_workers
     except ImportError:
@@ -62,8 +62,7 @@ def sift(
     progress: Progress = ignore_progress,
 ) -> Summary:
     """Sift the sources into a folder or into streams."""
-    for check in [workers.submit(prepare) for _ in range(workers.count())]:
-        check.result()
+    workers.wait(workers.submit(prepare))
     if isinstance(output, Streams):
         return _collect(_outcomes(plan, sources, None, workers, progress), output)
     folder = Folder(output, plan, sources)
@@ -87,7 +86,7 @@ def _outcomes(
     def take() -> tuple[Shard, Outcome | Receipt]:
         nonlocal done
         shard, work = pending.popleft()
-        outcome = work if isinstance(work, Receipt) else work.result()
+        outcome = work if isinstance(work, Receipt) else workers.wait(work)
         done += shard.size
         progress(done / (total or 1))
         return shard, outcome

@@ -18,7 +18,7 @@ from services.schema import Json, as_text
 
 FIELD = "termsift"
 
-_BATCH_BYTES = 2**19
+_BATCH_BYTES = 2**20
 _thread = threading.local()
 
 

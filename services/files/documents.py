@@ -12,7 +12,7 @@ from services.errors import InvalidError, describe_faults
 from services.files.options import DocumentOptions
 from services.files.roles import Roles, choose_roles, require_columns
 from services.files.rows import RowFile, TableReport
-from services.files.spreadsheet import MARK, TOPIC_SEPARATOR, restore
+from services.files.spreadsheet import TOPIC_SEPARATOR, find_mark, restore
 from services.files.table import Notes, Row, listed_columns
 from services.files.topics import BadCellError, TopicCells, read_class, read_verdict
 from services.schema import Json, as_text
@@ -74,12 +74,12 @@ class _DocumentReader:
 
     def __init__(self, columns: list[str], format: str, options: DocumentOptions) -> None:
         self._options, self._format = options, format
-        self._is_export = MARK in columns and format in ("csv", "xlsx")
+        self._mark = find_mark(columns, format)
         self._columns: list[str] = []
         self._used: set[str] = set()
         self.roles = Roles()
         self.notice(columns, 0)
-        separator = TOPIC_SEPARATOR if self._is_export else None
+        separator = None if self._mark is None else TOPIC_SEPARATOR
         self.topics = TopicCells(options.topic_separator or separator)
         self.blank_cells = 0
         self._notes = Notes()
@@ -99,11 +99,13 @@ class _DocumentReader:
 
     def read(self, row: Row) -> Document:
         line, fields = row
-        if self._is_export:
-            fields = dict.fromkeys(self._used, "") | restore(fields, self._format)
-        rest = {key: value for key, value in fields.items() if key not in self._used}
         if self._format in ("csv", "xlsx"):
-            rest = {key: value for key, value in rest.items() if not is_blank(value)}
+            fields = {
+                key: cell for key, cell in fields.items() if key in self._used or not is_blank(cell)
+            }
+        if self._mark is not None:
+            fields = dict.fromkeys(self._used, "") | restore(fields, self._format, self._mark)
+        rest = {key: value for key, value in fields.items() if key not in self._used}
         judgements, labels, metadata = (_pop_object(rest, key) for key in _OBJECTS)
         known = {
             "id": self._id(fields),
@@ -163,7 +165,7 @@ class _DocumentReader:
     def warnings(self) -> list[str]:
         warnings = [*self._notes, *self.topics.warnings()]
         unused = [column for column in self._columns if column not in self._used]
-        if unused and not self._any_labelled and not self._is_export:
+        if unused and not self._any_labelled and self._mark is None:
             warnings.append(
                 f"No document has a label. If one of {listed_columns(unused)} holds labels, "
                 "name it in topics_column, topic_columns or label_columns."

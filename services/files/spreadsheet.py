@@ -1,9 +1,10 @@
 """How a document lies in the columns of our own exports, in both directions.
 
-    id | text | topics | judgements.corn | labels.type | author | score (json) | termsift-export-1
+    id | text | topics | judgements.corn | labels.type | year | score | termsift-export-1 ["year"]
 
-A key that makes no good column, or comes too late for one, goes into a cell of JSON under
-`judgements`, `labels` or `metadata`. The last column marks the file as ours and stays empty.
+The last column marks the file as ours and stays empty. A cell of metadata is read as JSON if it can
+be, unless the mark lists its column as one of text. A key that makes no good column, or comes too
+late for one, goes into a cell of JSON under `judgements`, `labels` or `metadata`.
 """
 
 import re
@@ -19,10 +20,12 @@ from services.schema import Json, as_text
 MARK = "termsift-export-1"
 TOPIC_SEPARATOR = ";"
 
+Cell = str | float
+
 _GROUPS = ("judgements", "labels", "metadata")
 _MOST_COLUMNS_A_GROUP = 1000
-_JSON = " (json)"
-_RESERVED = re.compile(rf"(id|text|topics|{MARK}|{'|'.join(_GROUPS)})(\..*)?|.* \(json\)")
+_MOST_TEXT_COLUMNS = 50
+_RESERVED = re.compile(rf"id|text|topics|({'|'.join(_GROUPS)})(\..*)?|{MARK}.*")
 
 # What would be taken for more than text, and the mark that is put into it to prevent that. In CSV
 # it is a formula. In a workbook it is XlsxWriter's markup and escapes, and the mark is invisible.
@@ -46,45 +49,59 @@ class Columns:
     """The columns that some documents need, and the cells of each document under them."""
 
     def __init__(self, documents: Iterable[Document]) -> None:
-        self._keys: dict[str, dict[str, bool]] = {group: {} for group in _GROUPS}
-        """For each group, the keys that have a column, and whether all their values are text."""
+        self._keys: dict[str, dict[str, None]] = {group: {} for group in _GROUPS}
         self._overflowing: set[str] = set()
+        not_text: set[str] = set()
+        like_json: set[str] = set()
         for document in documents:
-            for group, keys in self._keys.items():
-                for key, value in getattr(document, group).items():
-                    if key in keys or (
-                        _makes_column(group, key) and len(keys) < _MOST_COLUMNS_A_GROUP
-                    ):
-                        is_text = isinstance(value, str) and not is_blank(value)
-                        keys[key] = keys.get(key, True) and is_text
-                    else:
-                        self._overflowing.add(group)
+            for group in _GROUPS:
+                self._make_room(group, getattr(document, group))
+            for key in document.metadata.keys() & self._keys["metadata"].keys():
+                value = document.metadata[key]
+                if not isinstance(value, str) or is_blank(value):
+                    not_text.add(key)
+                elif _from_json(value) != value:
+                    like_json.add(key)
+        self._text_columns = sorted(like_json - not_text)[:_MOST_TEXT_COLUMNS]
+
+    def _make_room(self, group: str, entries: Json) -> None:
+        keys = self._keys[group]
+        for key in entries:
+            if len(keys) < _MOST_COLUMNS_A_GROUP and key not in keys and _makes_column(group, key):
+                keys[key] = None
+            if key not in keys:
+                self._overflowing.add(group)
 
     def header(self) -> list[str]:
         names = ["id", "text", "topics"]
         for group, keys in self._keys.items():
-            if group == "metadata":
-                names += [key if is_text else key + _JSON for key, is_text in keys.items()]
-            else:
-                names += [f"{group}.{key}" for key in keys]
+            names += [key if group == "metadata" else f"{group}.{key}" for key in keys]
             if group in self._overflowing:
                 names.append(group)
-        return [*names, MARK]
+        return [*names, f"{MARK} {_to_json(self._text_columns)}" if self._text_columns else MARK]
 
-    def cells(self, document: Document) -> list[str | float]:
-        cells: list[str | float] = [document.id or "", document.text, _topics_cell(document.topics)]
+    def cells(self, document: Document) -> list[Cell]:
+        cells: list[Cell] = [document.id or "", document.text, _topics_cell(document.topics)]
         for group, keys in self._keys.items():
             entries = getattr(document, group)
-            for key, is_text in keys.items():
-                if key not in entries or is_text:
-                    cells.append(entries.get(key, ""))
-                else:
-                    value = entries[key]
-                    cells.append(int(value) if group == "judgements" else _json_cell(value))
+            cells += [
+                self._cell(group, key, entries[key]) if key in entries else "" for key in keys
+            ]
             if group in self._overflowing:
                 rest = {key: value for key, value in entries.items() if key not in keys}
-                cells.append(_json_cell(rest) if rest else "")
+                cells.append(_to_json(rest) if rest else "")
         return [*cells, ""]
+
+    def _cell(self, group: str, key: str, value: Any) -> Cell:
+        if group == "judgements":
+            return int(value)
+        if isinstance(value, str):
+            is_text = group == "labels" or key in self._text_columns
+            reads_back = is_text or (not is_blank(value) and _from_json(value) == value)
+            return value if reads_back else _to_json(value)
+        # A number stays one, to be sorted by, if the 15 digits of a spreadsheet hold it.
+        fits = type(value) in (int, float) and float(f"{value:.15g}") == value
+        return value if fits else _to_json(value)
 
 
 def _makes_column(group: str, key: str) -> bool:
@@ -97,17 +114,19 @@ def _topics_cell(topics: list[str] | None) -> str:
         return ""
     joined = f"{TOPIC_SEPARATOR} ".join(topics)
     reads_back = topics and TopicCells(TOPIC_SEPARATOR).read(joined, 0) == topics
-    return joined if reads_back else orjson.dumps(topics).decode()
+    return joined if reads_back else _to_json(topics)
 
 
-def _json_cell(value: Any) -> str | float:
-    """A number stays one, to be sorted by, if the 15 digits of a spreadsheet hold it."""
-    if type(value) in (int, float) and float(f"{value:.15g}") == value:
-        return value  # type: ignore[no-any-return]
-    return orjson.dumps(value).decode()
+def find_mark(columns: list[str], format: str) -> list[str] | None:
+    """The columns of text that the mark lists, or None if the file is not an export of ours."""
+    for column in columns if format in _HAZARDS else ():
+        if column.startswith(MARK):
+            names = _from_json(unescape(column, format).removeprefix(MARK))
+            return names if isinstance(names, list) else []
+    return None
 
 
-def restore(cells: Json, format: str) -> Json:
+def restore(cells: Json, format: str, text_columns: list[str]) -> Json:
     """The fields that a row of an export would have as JSON, but for its topics."""
     fields: Json = {group: {} for group in _GROUPS}
     for column, cell in cells.items():
@@ -127,15 +146,18 @@ def restore(cells: Json, format: str) -> Json:
             fields[group][key] = read_verdict(cell, column)
         elif dot and group == "labels":
             fields[group][key] = cell
-        elif column.endswith(_JSON):
-            fields["metadata"][column.removesuffix(_JSON)] = _from_json(cell)
-        else:
+        elif column in text_columns:
             fields[column] = as_text(cell)
+        else:
+            fields[column] = _from_json(cell)
     return fields
 
 
+def _to_json(value: object) -> str:
+    return orjson.dumps(value).decode()
+
+
 def _from_json(cell: Any) -> Any:
-    """What someone has typed over the JSON is kept as they typed it."""
     try:
         return orjson.loads(cell) if isinstance(cell, str) else cell
     except orjson.JSONDecodeError:

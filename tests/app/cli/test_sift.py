@@ -40,8 +40,8 @@ def test_an_input_is_not_taken_for_the_rejects(sift, tmp_path):
 
 
 def test_a_killed_run_leaves_no_process_and_is_resumed(sift, data_dir, tmp_path):
-    packed = gzip.compress(TICKETS.read_bytes() * 10, compresslevel=0)
-    for number in range(40):
+    packed = gzip.compress(TICKETS.read_bytes() * 3, compresslevel=0)
+    for number in range(60):
         (tmp_path / f"{number:02}.gz").write_bytes(packed)
     out = tmp_path / "out"
     arguments = [tmp_path / "*.gz", "-o", out, "--workers", "2"]
@@ -50,12 +50,12 @@ def test_a_killed_run_leaves_no_process_and_is_resumed(sift, data_dir, tmp_path)
         eventually(lambda: len(list(out.glob("*.jsonl"))) > 8 or process.poll() is not None)
         children = psutil.Process(process.pid).children()
         process.kill()
-    assert len(children) == 2
+    assert len(children) == 1
     eventually(lambda: not any(map(_is_running, children)), seconds=30)
-    assert "of 40 shards were already finished" in sift(*arguments).stderr
+    assert "of 60 shards were already finished" in sift(*arguments).stderr
     (content,) = {path.read_bytes() for path in out.glob("*.jsonl")}
-    assert len(content.splitlines()) == 10 * len(TICKETS.read_bytes().splitlines())
-    assert len(list(out.iterdir())) == 41
+    assert len(content.splitlines()) == 3 * len(TICKETS.read_bytes().splitlines())
+    assert len(list(out.iterdir())) == 61
 
 
 def _is_running(process):

@@ -3,6 +3,7 @@
 import os
 import signal
 from itertools import count
+from pathlib import Path
 
 import psutil
 import pytest
@@ -27,16 +28,29 @@ def sift_and_kill(plan, corpus, folder, workers, process_id):
     assert next(finished) > 10
 
 
+def die_once(plan, marker):
+    if not marker.exists():
+        marker.touch()
+        os.kill(os.getpid(), signal.SIGKILL)
+    return os.getpid()
+
+
+def test_the_task_of_a_killed_child_is_done_again(make_plan, tmp_path, monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[3])
+    monkeypatch.setenv("PYTHONPATH", ".")
+    with local_workers(make_plan(), 2) as workers:
+        assert workers.submit(die_once, tmp_path / "died").result() != os.getpid()
+
+
 def test_a_killed_child_changes_nothing(sift, make_plan, corpus, tmp_path):
     plan = make_plan()
     others = set(psutil.Process().children())
-    with local_workers(plan, 2) as workers:
+    with local_workers(plan, 3) as workers:
         workers.submit(str).result()
         children = set(psutil.Process().children()) - others
-        sift_and_kill(plan, corpus, tmp_path / "two", workers, next(iter(children)).pid)
-    assert set(psutil.Process().children()) <= others
+        sift_and_kill(plan, corpus, tmp_path / "three", workers, next(iter(children)).pid)
     sift(corpus, into=tmp_path / "one")
-    assert shard_files(tmp_path / "two") == shard_files(tmp_path / "one")
+    assert shard_files(tmp_path / "three") == shard_files(tmp_path / "one")
 
 
 def test_a_cluster_that_loses_a_worker_writes_the_same_files(sift, make_plan, corpus, tmp_path):

@@ -13,7 +13,19 @@ from tests.services.files.reading import read_path
 
 AWKWARD = [
     *("=1+1", "'=1", " -2", "@a", "\t", "'", "1.0", "007", "null", "[]", '["a"]', "a; b", "a,b"),
-    *("id", "Text", "topics", "label", "labels", "labels.x", "metadata", "x (json)", "\r\n", "\0"),
+    *(
+        "id",
+        "Text",
+        "topics",
+        "label",
+        "labels",
+        "labels.x",
+        "metadata",
+        "1987",
+        '"a"',
+        "\r\n",
+        "\0",
+    ),
     *(
         "_x000D_",
         "_x005F_x000D_",
@@ -78,13 +90,20 @@ def test_keys_past_the_last_column_are_kept(tmp_path, monkeypatch):
     assert (imported, len(report.columns)) == (documents, 10)
 
 
+def test_text_that_looks_like_a_number_is_written_plainly(tmp_path):
+    documents = [Document(id="a", text="x", metadata={"year": "1987", "count": 3})]
+    path = exported(tmp_path, documents, "csv")
+    assert path.read_text(encoding="utf-8-sig").endswith(',"1987",3,""\n')
+    assert read_path(path)[0] == documents
+
+
 FORMULAS = [Document(id="-1", text="=1+1", topics=["@a"], metadata={"+b": "-c", "score": -0.5})]
 
 
 def test_no_cell_of_a_csv_starts_a_formula(tmp_path):
     with exported(tmp_path, FORMULAS, "csv").open(encoding="utf-8-sig") as file:
         header, row = csv.reader(file)
-    assert header == ["id", "text", "topics", "'+b", "score (json)", spreadsheet.MARK]
+    assert header == ["id", "text", "topics", "'+b", "score", spreadsheet.MARK]
     assert row == ["'-1", "'=1+1", "'@a", "'-c", "-0.5", ""]
 
 

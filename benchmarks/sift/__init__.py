@@ -1,0 +1,1 @@
+"""`termsift sift` against a fastText script, on a gigabyte of JSON Lines."""
