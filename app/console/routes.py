@@ -28,12 +28,12 @@ _FILES = StaticFiles(directory=Path(__file__).with_name("static"))
 router = APIRouter(include_in_schema=False)
 
 
-@router.get("/")
+@router.api_route("/", methods=["GET", "HEAD"])
 async def page(request: Request) -> Response:
     return await file(request, "index.html")
 
 
-@router.get("/console/{path:path}")
+@router.api_route("/console/{path:path}", methods=["GET", "HEAD"])
 async def file(request: Request, path: str) -> Response:
     response = await _FILES.get_response(path, request.scope)
     response.headers.update(_HEADERS)

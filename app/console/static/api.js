@@ -63,6 +63,7 @@ async function call(method, path, body) {
   if (response.ok) return answer;
   if (response.status === 401 || (response.status === 403 && key)) {
     if (key === storedKey()) await askForKey();
+    signal.throwIfAborted();
     return call(method, path, body);
   }
   throw new ApiError(answer.detail ?? `The server answered ${response.status}.`, response.status);

@@ -4,7 +4,7 @@ const MISSING = "–";
 
 function number(options) {
   const { format } = new Intl.NumberFormat("en", options);
-  return (value) => (value == null ? MISSING : format(value));
+  return (value) => (value == null ? MISSING : format(value).replace("-", "−"));
 }
 
 const digits = (places) => ({ minimumFractionDigits: places, maximumFractionDigits: places });
@@ -15,7 +15,7 @@ export const signed = number({ ...digits(2), signDisplay: "exceptZero" });
 export const percent = number({ ...digits(1), style: "percent" });
 export const roundPercent = number({ style: "percent" });
 
-export const interval = (ends) => ends && ends.map(roundPercent).join(" to ");
+export const interval = (ends) => ends && ends.map(percent).join(" to ");
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const moment = (time) =>
   new Date(time).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });

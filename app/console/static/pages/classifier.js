@@ -1,6 +1,6 @@
 // A classifier: trying a text, each task's confusions, and what the tasks share.
 
-import { get, ifMissing } from "../api.js";
+import { get } from "../api.js";
 import { tags } from "../dom.js";
 import { interval, percent, whole } from "../format.js";
 import { bars } from "../parts/bars.js";
@@ -25,12 +25,12 @@ export function classifierPage(query) {
         options: { top_k: SHOWN_CLASSES },
         view: answers,
       }),
-      get(`${model.path}/shared-space`, { version: model.version }).catch(ifMissing(null)),
+      get(`${model.path}/shared-space`, { version: model.version }),
     ]);
     return [
       trial,
       columns(Object.entries(model.metrics.tasks).map(taskCard)),
-      space && spaceCard(space),
+      Object.keys(space.tasks).length > 1 && spaceCard(space),
     ];
   });
 }
@@ -63,7 +63,9 @@ function spaceCard({ per_task, shared, tasks }) {
   const part = (title, { count, strongest }, tone) =>
     div(
       h3(`${title}: ${whole(count)}`),
-      strongest.slice(0, SHOWN_TRIGRAMS).map(({ trigram }) => badge(trigram, tone)),
+      strongest
+        .slice(0, SHOWN_TRIGRAMS)
+        .map(({ trigram }) => badge(trigram.replaceAll(" ", "␣"), tone)),
       !count && muted("None."),
     );
   return card(

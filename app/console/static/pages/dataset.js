@@ -113,6 +113,7 @@ function documentLine({ text, topics, judgements, labels }) {
       [...verdicts].map(([topic, relevant]) =>
         relevant ? badge(topic, "for") : badge(`not ${topic}`, "against"),
       ),
+      topics && !verdicts.size && badge("no topic"),
       Object.entries(labels).map(([task, name]) => badge(`${task}: ${name}`)),
     ],
   ];

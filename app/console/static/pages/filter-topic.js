@@ -14,7 +14,7 @@ const { a, div, h3, li, p, ul } = tags;
 const TERMS_FETCHED = 300;
 const TERMS_FOR = 8;
 const TERMS_AGAINST = 4;
-const SHOWN_MISTAKES = 8;
+const SHOWN_MISTAKES = 6;
 
 export async function topicView(model, report) {
   const { topic } = report;
@@ -67,12 +67,8 @@ function curve(points, report) {
   const readout = muted();
   const onPoint = (index) => {
     const { threshold, precision, recall } = points[index] ?? report;
-    const place = points[index] ? "At" : "● At its threshold,";
-    fill(
-      readout,
-      `${place} ${decimal(threshold)}, it finds ${roundPercent(recall)}`,
-      ` and ${roundPercent(precision)} are right.`,
-    );
+    const shares = `${roundPercent(recall)} found, ${roundPercent(precision)} right`;
+    fill(readout, !points[index] && "● ", `Threshold ${decimal(threshold)}: ${shares}`);
   };
   onPoint(null);
   const share = { format: roundPercent, most: 1, steps: [0.25, 0.5] };

@@ -1,14 +1,15 @@
 // Trying a filter: the most probable topics, and the words that counted for and against each.
 
 import { fill, tags } from "../dom.js";
-import { percent, signed } from "../format.js";
-import { muted, row } from "../parts/layout.js";
+import { roundPercent, signed } from "../format.js";
+import { badge, muted, row } from "../parts/layout.js";
 import { shadedText } from "../parts/shading.js";
 import { textTrial } from "../parts/trial.js";
 
-const { div, input, label, mark, span, strong } = tags;
+const { div, input, label, mark, p, span, strong } = tags;
 
 const SHOWN_TOPICS = 5;
+const SHOWN_TERMS = 6;
 const LEAST_FULL_SHADE = 1; // In log-odds, so that a text with only weak words stays pale.
 
 export function filterTrial(model) {
@@ -27,7 +28,7 @@ export function filterTrial(model) {
       };
       const radio = input({ type: "radio", name: "explained", checked: score === first, onchange });
       const style = score.relevant ? "chip for" : "chip";
-      return label({ class: style }, radio, score.topic, span(percent(score.probability)));
+      return label({ class: style }, radio, score.topic, span(roundPercent(score.probability)));
     };
     return [row(topics.map(chip)), reasons];
   }
@@ -48,21 +49,17 @@ function explanation(text, { topic, relevant, terms, bias, adjustment }) {
     LEAST_FULL_SHADE,
   );
   const strongest = terms
-    .slice(0, 5)
-    .map(({ term, contribution }) => `${term} ${signed(contribution)}`);
+    .slice(0, SHOWN_TERMS)
+    .map(({ term, contribution }) =>
+      badge(`${term} ${signed(contribution)}`, contribution > 0 ? "for" : "against"),
+    );
   return [
     shadedText(text, stretches, full),
+    p(strong(`${relevant ? "Relevant" : "Not relevant"} to ${topic}. `), strongest),
     muted(
-      strong(`${relevant ? "Relevant" : "Not relevant"} to ${topic}.`),
-      [
-        " Words count ",
-        mark({ class: "for" }, "for"),
-        " or ",
-        mark({ class: "against" }, "against"),
-        " it: ",
-      ],
-      [...strongest, `the start ${signed(bias)}`, `other topics ${signed(adjustment)}`].join(", "),
-      ".",
+      `The score starts at ${signed(bias)}, and words count `,
+      [mark({ class: "for" }, "for"), " or ", mark({ class: "against" }, "against"), " the topic."],
+      adjustment !== 0 && ` Other topics add ${signed(adjustment)}.`,
     ),
   ];
 }

@@ -21,7 +21,8 @@ export function fusionPage(query) {
     return [
       columns(comparisonCard(metrics, sources), sourcesCard(metrics, sources)),
       columns(
-        card("Confusions of the fusion", null, confusionMatrix(metrics.confusion)),
+        metrics.confusion &&
+          card("Confusions of the fusion", null, confusionMatrix(metrics.confusion)),
         confusionsCard(sources),
       ),
       fusionTrial(model, sources),
@@ -29,7 +30,7 @@ export function fusionPage(query) {
   });
 }
 
-function comparisonCard({ error, majority, soft, verdict }, sources) {
+function comparisonCard({ error, majority, soft, verdict, beats_best_source }, sources) {
   const best = sources
     .filter(({ accuracy }) => accuracy != null)
     .map(({ source, accuracy }) => ({ name: source, value: 1 - accuracy, tone: "against" }))
@@ -41,7 +42,8 @@ function comparisonCard({ error, majority, soft, verdict }, sources) {
   ];
   return card(
     "Error against the sources",
-    verdict,
+    beats_best_source && verdict, // Otherwise it is among the warnings.
+
     bars([...combined, ...best.slice(0, SHOWN_SOURCES)], percent),
     muted("Shorter is better. A source is measured only where it answers."),
   );

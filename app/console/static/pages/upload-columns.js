@@ -13,7 +13,7 @@ const ROLES = {
   text_column: "Text",
   topics_column: "Topics",
   topic_columns: "Yes or no for one topic",
-  label_columns: "One class of several",
+  label_columns: "Class",
   id_column: "Id",
 };
 const SINGLE_ROLES = ["topics_column", "id_column"];
@@ -23,9 +23,9 @@ export function columnPicker({ file: { columns }, roles: found, rows }) {
   const menus = columns.map((column) => {
     const chosen = Object.keys(ROLES).find((role) => [found[role]].flat().includes(column));
     const attributes = { "aria-label": `Role of ${column}`, onchange };
-    return menu(attributes, [["", "Leave as it is"], ...Object.entries(ROLES)], chosen);
+    return menu(attributes, [["", "Only keep"], ...Object.entries(ROLES)], chosen);
   });
-  requireText();
+  suggestText();
 
   function onchange({ target }) {
     if (SINGLE_ROLES.includes(target.value)) {
@@ -42,7 +42,7 @@ export function columnPicker({ file: { columns }, roles: found, rows }) {
   }
 
   /** Where no name gave it away, suggest the column with the most text. */
-  function requireText() {
+  function suggestText() {
     if (found.text_column.length || !columns.length) return;
     const sizes = columns.map((column) => rows.map((row) => spelled(row[column])).join("").length);
     menus[sizes.indexOf(Math.max(...sizes))].value = "text_column";

@@ -49,7 +49,7 @@ function nameFor(file) {
 }
 
 function fileView(file, name, stage) {
-  const [preview, progress] = [div(), div()];
+  const [preview, progress] = [div(muted("Reading the file…")), div()];
   const show = showLatest(preview);
   const layout = layoutForm(look);
   let picker;
@@ -70,7 +70,7 @@ function fileView(file, name, stage) {
   }
 
   look();
-  const hint = "Say what each column holds. Those that you leave are kept with the documents.";
+  const hint = "Say what each column holds. Topics train a filter, and classes a classifier.";
   return [
     card("First rows", hint, preview, details(summary("The rows look wrong"), layout)),
     card("Import", null, submitting(importFile, importFields(name), progress, button("Import"))),

@@ -5,7 +5,11 @@ import { tags } from "../dom.js";
 const HEIGHT = 230;
 const FONT = "12px system-ui, sans-serif";
 
-const colour = (name) => () => getComputedStyle(document.body).getPropertyValue(`--pico-${name}`);
+/** A canvas knows nothing of style sheets, so it is told the colour at each drawing. */
+const colour = (name) => (plot) => {
+  plot.root.style.color = `var(--${name})`;
+  return getComputedStyle(plot.root).color;
+};
 
 /**
  * `points` are [x, y] by rising x, and `marker` is one more that stands out. `x` and `y` are
@@ -23,7 +27,7 @@ export function lineChart({ description, points, marker, x, y, onPoint }) {
     axes: [axis(x, 30), axis(y, 48)],
     series: [
       {},
-      { stroke: colour("primary"), fill: "#00a66e1f", width: 2, points: { show: false } },
+      { stroke: colour("pico-primary"), fill: "#00a66e1f", width: 2, points: { show: false } },
     ],
     hooks: {
       draw: [(plot) => drawMarker(plot, marker)],
@@ -56,8 +60,8 @@ function axis({ label, format, steps }, size) {
     labelSize: 18,
     font: FONT,
     labelFont: FONT,
-    stroke: colour("muted-color"),
-    grid: { stroke: colour("muted-border-color"), width: 1 },
+    stroke: colour("pico-muted-color"),
+    grid: { stroke: colour("line"), width: 1 },
     ticks: { show: false },
     values: (_, ticks) => ticks.map(format),
   };
@@ -74,7 +78,7 @@ function drawMarker(plot, [x, y]) {
     2 * Math.PI,
   );
   ctx.save();
-  ctx.fillStyle = colour("color")();
+  ctx.fillStyle = colour("pico-color")(plot);
   ctx.fill();
   ctx.restore();
 }

@@ -6,7 +6,7 @@ import { grid, muted } from "./layout.js";
 
 const { div, span } = tags;
 
-const MOST_CLASSES = 20;
+const MOST_CLASSES = 18;
 const LONGEST_LEVEL_NAME = 10;
 
 /** `counts[truth][answer]`, without the zeros. */
@@ -23,7 +23,9 @@ export function confusionMatrix(counts) {
       const count = row.get(answer);
       const tone = answer === truth ? "for" : "against";
       const title = `${truth}, taken for ${answer}`;
-      return count && div({ class: tone, title, "--share": count / total }, whole(count));
+      return (
+        count && div({ class: tone, title, "--share": Math.sqrt(count / total) }, whole(count))
+      );
     };
     return [truth, ...classes.map(cell)];
   };

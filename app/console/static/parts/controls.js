@@ -62,5 +62,5 @@ export function switcher(text, names, view) {
   const shown = div(view(names[0]));
   const onchange = (event) => fill(shown, view(event.target.value));
   const entries = names.map((name) => [name, name]);
-  return [label({ class: "switcher" }, text, menu({ onchange }, entries)), shown];
+  return [menu({ onchange, "aria-label": text }, entries), shown];
 }

@@ -48,6 +48,12 @@ export async function modelPage(kind, { name, version }, sections) {
 }
 
 function versionsCard(kind, path, versions) {
+  if (versions.length === 1 && versions[0].active) {
+    return card(
+      "Versions",
+      "There is one so far. Each training adds another, to compare and to roll back.",
+    );
+  }
   const active = versions.find((each) => each.active)?.version ?? 0;
   const title = ({ version }) => a({ href: link(path, { version }) }, `Version ${version}`);
   const state = ({ version }) => {

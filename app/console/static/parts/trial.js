@@ -37,7 +37,7 @@ export function trial({ model, verb, hint, inputs, request, view }) {
 
 /** The trial of a model that reads texts. It starts with one that the model was trained on. */
 export async function textTrial({ model, verb, hint, options, view }) {
-  const box = textarea({ rows: 5, dir: "auto", "aria-label": "Text to try" }, await example(model));
+  const box = textarea({ dir: "auto", "aria-label": "Text to try" }, await example(model));
   return trial({
     model,
     verb,
