@@ -1,0 +1,36 @@
+"""The memory of a process and its children. It needs Linux."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from typing import NamedTuple
+
+import psutil
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_megabytes: int
+
+
+def megabytes(pid: int) -> int:
+    """Pages that the processes share are counted once."""
+    total = 0
+    with suppress(psutil.Error):
+        parent = psutil.Process(pid)
+        for process in [parent, *parent.children(recursive=True)]:
+            with suppress(psutil.Error):
+                total += process.memory_full_info().pss
+    return total // 10**6
+
+
+def cost_of(work: Callable[[], object], pid: int) -> Cost:
+    """Do some work, and watch the processes that it keeps busy."""
+    start, peak = time.perf_counter(), 0
+    with ThreadPoolExecutor(1) as thread:
+        done = thread.submit(work)
+        while not wait([done], timeout=0.1).done:
+            peak = max(peak, megabytes(pid))
+        done.result()
+    return Cost(time.perf_counter() - start, peak)
