@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli.options import StoreOptions
-from app.cli.output import progress_bar, say
+from app.cli.output import progress_bar, say, warn
 from services.bulk.options import InputOptions, Selection
 from services.errors import InvalidError
 
@@ -87,8 +87,7 @@ def _report(summary: "Summary", rejects: str | Path | None) -> None:
             say(f"  {count:,} {fate}: {reason}")
     if summary.shards_skipped:
         say(f"{summary.shards_skipped:,} of {summary.shards:,} shards were already finished.")
-    for reject in summary.first_rejects:
-        say(reject, "yellow")
+    warn(summary.warnings)
     if tally.rejected:
         where = f"are in {rejects}" if rejects else "can be saved with --rejects FILE"
         say(f"The rejected rows {where}.", "yellow")

@@ -63,6 +63,10 @@ class Folder:
         for source in sources:
             if real(source.url).rpartition("/")[0] in (self._url, f"{self._url}/rejects"):
                 raise InvalidError(f"{source.name} lies in the output folder. Choose another.")
+        if len({source.name for source in sources}) < len(sources):
+            raise InvalidError(
+                "Two URLs differ only in their query. Sift each into its own folder."
+            )
         self._manifest = _blank_manifest(plan)
         earlier = self._read_manifest()
         if _recipe(earlier) == _recipe(self._manifest):

@@ -10,10 +10,10 @@ class Selection(Schema):
     """Which rows to keep."""
 
     keep_topic: list[Label] = Field(
-        default=[], description="Keep only rows that are relevant to one of these. Repeatable."
+        default=[], description="Keep only rows that are relevant to one of these."
     )
     drop_topic: list[Label] = Field(
-        default=[], description="Drop rows that are relevant to one of these. Repeatable."
+        default=[], description="Drop rows that are relevant to one of these."
     )
     threshold: float | None = Field(
         default=None,
@@ -34,5 +34,7 @@ class InputOptions(FormatOptions):
 
     encoding: Encoding | None = Field(default=None, description="Default: UTF-8.")
     text_column: list[str] = Field(
-        default=["text"], min_length=1, description="The column of the text; several are joined."
+        default_factory=lambda: ["text"],
+        min_length=1,
+        description="The column of the text; several are joined. Default: `text`.",
     )

@@ -137,6 +137,8 @@ def open_source(source: Source) -> Iterator[Opened]:
     with _reading(source.name), ExitStack() as stack:
         if source.url == STANDARD_INPUT:
             raw: Any = stack.enter_context(io.FileIO(sys.stdin.fileno(), closefd=False))
+        elif "://" not in source.url:
+            raw = stack.enter_context(io.FileIO(source.url))
         else:
             files, path = locate(source.url)
             raw = stack.enter_context(files.open(path, "rb"))

@@ -73,6 +73,7 @@ class Outcome:
 
     tally: Tally = field(default_factory=Tally)
     rejects: list[Reject] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     lines: int = 0
     """How many lines the shard has, from which those of later shards are numbered."""
     size: int = 0

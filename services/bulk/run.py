@@ -20,7 +20,7 @@ from services.errors import InvalidError
 from services.threads import core_count
 
 _SHARDS_A_WORKER = 2
-_MOST_EXAMPLES = 5
+_MOST_WARNINGS = 5
 
 
 class Streams(NamedTuple):
@@ -37,7 +37,8 @@ class Summary:
     tally: Tally = field(default_factory=Tally)
     shards: int = 0
     shards_skipped: int = 0
-    first_rejects: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    """The first few, and the first few rejects."""
 
 
 def start_workers(
@@ -123,6 +124,8 @@ def _collect(
             summary.shards_skipped += 1
         else:
             rejects = _rejects(shard.source, outcome, lines_before, summary)
+            if len(summary.warnings) < 2 * _MOST_WARNINGS:
+                summary.warnings += [f"{shard.source.name}: {each}" for each in outcome.warnings]
             if isinstance(output, Folder):
                 output.record(shard, outcome, rejects)
             else:
@@ -142,6 +145,6 @@ def _rejects(source: Source, outcome: Outcome, lines_before: int, summary: Summa
         line = lines_before + number
         record = {"input": source.name, "line": line, "reason": reason, "row": row}
         records.append(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
-        if len(summary.first_rejects) < _MOST_EXAMPLES:
-            summary.first_rejects.append(f"{source.name}, line {line}: {reason}")
+        if len(summary.warnings) < _MOST_WARNINGS:
+            summary.warnings.append(f"{source.name}, line {line}: {reason}.")
     return b"".join(records)

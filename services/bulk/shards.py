@@ -27,6 +27,11 @@ _LARGEST_SHARD_BYTES = 256 * 2**20
 _SHARDS_A_FILE = 64
 _TOO_LONG = f"it has over {MAX_ROW_LENGTH:,} bytes; split its text"
 
+
+class Remark(BadRow):
+    """Not a row, but a warning on how a table was read, which travels after its last row."""
+
+
 Line = tuple[int, bytes] | BadRow
 
 
@@ -136,6 +141,7 @@ def _skip_line(stream: io.BufferedReader) -> int:
 def _as_json(table: Table) -> Iterator[Line]:
     for row in table.rows:
         yield row if isinstance(row, BadRow) else (row.line, orjson.dumps(row.fields))
+    yield from (Remark(0, warning) for warning in [*table.warnings, *table.notes])
 
 
 def _row_groups(opened: Opened, step: int, size: int) -> list[tuple[RowGroups, int]]:

@@ -10,7 +10,8 @@ import orjson
 from services.bulk.judge import Judge
 from services.bulk.places import write_atomically
 from services.bulk.plan import Outcome, Plan, Reject
-from services.bulk.shards import Line, Shard, batched, read_shard
+from services.bulk.shards import Line, Remark, Shard, batched, read_shard
+from services.errors import InvalidError
 from services.files.json_rows import parse_row
 from services.files.roles import missing_column
 from services.files.table import BadRow, find_column
@@ -35,7 +36,7 @@ def sift_shard(plan: Plan, shard: Shard, target: str | None, is_first: bool) -> 
     with write_atomically(target) if target else io.BytesIO() as output:
         for batch in batched(read_shard(shard, plan.reading), _BATCH_BYTES):
             if is_first and not outcome.lines:
-                _require_columns(batch, plan.reading.text_column)
+                _check_start(batch, plan.reading.text_column)
             _sift_batch(batch, plan, output, outcome)
             outcome.lines = batch[-1][0]
         outcome.size = output.tell()
@@ -44,10 +45,13 @@ def sift_shard(plan: Plan, shard: Shard, target: str | None, is_first: bool) -> 
     return outcome
 
 
-def _require_columns(batch: list[Line], wanted: list[str]) -> None:
-    """A wrong name should stop the run, not reject every row of the corpus."""
-    parsed = (_parse(line) for line in batch)
-    rows = [fields for fields in parsed if isinstance(fields, dict)]
+def _check_start(batch: list[Line], wanted: list[str]) -> None:
+    """A wrong column, format or encoding should stop the run, not reject every row of a corpus."""
+    parsed = [(line[0], _parse(line)) for line in batch if line[1].strip()]
+    rows = [fields for _, fields in parsed if isinstance(fields, dict)]
+    faults = [f"line {line}: {reason}" for line, reason in parsed if isinstance(reason, str)]
+    if len(faults) > 20 + 10 * len(rows):
+        raise InvalidError(f"Hardly any of the first rows can be read. On {faults[0]}.")
     columns = list(dict.fromkeys(chain.from_iterable(rows)))
     for name in wanted:
         if rows and find_column(name, columns) is None:
@@ -62,6 +66,9 @@ def _sift_batch(batch: list[Line], plan: Plan, output: IO[bytes], outcome: Outco
         number, content = line
         fields = _parse(line)
         if isinstance(fields, str):
+            if isinstance(line, Remark):
+                outcome.warnings.append(line.reason)
+                continue
             if not content.strip():
                 continue
             cause, reason = "unreadable", fields

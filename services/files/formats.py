@@ -86,9 +86,9 @@ def _text_format(head: list[str], layout: Layout, suffix: str, options: FormatOp
     if 2 * sum(bool(FASTTEXT_LABEL.search(line)) for line in filled) >= len(filled) > 0:
         return "fasttext"
     # A few sentences may well have one comma each, but hardly one tab each.
-    is_regular = width > 1 and regularity > 0.9
-    is_table = is_regular and (layout.dialect.delimiter == "\t" or suffix != ".txt")
-    return "csv" if is_table or suffix in (".csv", ".tsv") else "text"
+    is_regular = width > 1 and regularity > 0.9 and len(filled) > 1
+    is_likely = layout.dialect.delimiter == "\t" or (suffix != ".txt" and len(filled) > 2)
+    return "csv" if (is_regular and is_likely) or suffix in (".csv", ".tsv") else "text"
 
 
 def _suffix(name: str) -> str:

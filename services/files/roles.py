@@ -64,9 +64,12 @@ def require_columns(columns: list[str], options: DocumentOptions, text_only: boo
 
 
 def missing_column(name: str, option: str, columns: list[str]) -> InvalidError:
-    numbered = name.isdigit() or "(a long cell)" in listed_columns(columns)
-    hint = " If no row names the columns, set header to false and number them from 1."
+    may_lack_header = name.isdigit() or any(column.count(" ") > 2 for column in columns)
+    hint = (
+        " If no row names the columns, set header to false and number them from 1."
+        " If each line is one text, set format to text."
+    )
     return InvalidError(
         f"The file has no column {name!r}. Set {option} to one of its columns: "
-        f"{listed_columns(columns)}.{hint if numbered else ''}"
+        f"{listed_columns(columns)}.{hint if may_lack_header else ''}"
     )

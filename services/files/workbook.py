@@ -3,6 +3,7 @@
 import datetime
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import IO, Any
@@ -20,6 +21,15 @@ _BYTES_A_CELL = 32
 _CELL_COLUMN = re.compile(rb"""\br=["']([A-Z]+)\d""")
 _CELL_ROW = re.compile(rb"""\br=["'][A-Z]+(\d{1,9})""")
 
+_DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    RuntimeError,
+    ValueError,
+)
 _UNREADABLE = "The file is not a workbook that can be read. Save it as .xlsx with no password."
 
 
@@ -41,7 +51,7 @@ def read_workbook(
                 tables = [table]
             if has_wanted:
                 break
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, RuntimeError):
+    except _DAMAGE:
         raise InvalidError(_UNREADABLE) from None
     table = tables[0] if tables else Table("xlsx", [], iter(()))
     if tables and len(names) > 1:

@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import lzma
+import os
 
 import fsspec
 import pytest
@@ -94,3 +95,24 @@ def test_urls_are_read_and_written(sift, corpus, name):
 
 def test_a_url_is_shown_without_its_secrets():
     assert public("https://me:secret@host/a.jsonl?signature=secret") == "https://host/a.jsonl"
+
+
+def test_a_wrong_encoding_stops_the_run(sift, tmp_path):
+    (tmp_path / "a.jsonl").write_bytes('{"text": "배송"}\n'.encode("cp949") * 30)
+    with pytest.raises(InvalidError, match=r"line 1: .*set encoding"):
+        sift(tmp_path / "a.jsonl")
+
+
+def test_what_was_left_out_of_a_table_is_said(sift, tmp_path):
+    (tmp_path / "a.csv").write_text("A title\nid,text\n1,hello\n")
+    summary = sift(tmp_path / "a.csv")
+    assert summary.tally.rows == 1
+    assert "above the header" in summary.warnings[0]
+
+
+def test_a_sentence_with_a_comma_is_no_table_and_may_come_through_a_pipe(sift):
+    reading, writing = os.pipe()
+    os.write(writing, b"Hello, where is my parcel?")
+    os.close(writing)
+    assert sift(f"/dev/fd/{reading}").rows[0]["text"] == "Hello, where is my parcel?"
+    os.close(reading)

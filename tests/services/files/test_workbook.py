@@ -1,4 +1,5 @@
 import datetime
+from contextlib import suppress
 
 import pytest
 import xlsxwriter
@@ -54,3 +55,12 @@ def test_a_workbook_is_measured_unpacked(save):
 def test_one_far_cell_does_not_claim_all_memory(save):
     with pytest.raises(TooLargeError, match="too many cells"):
         read_path(save(data={0: ["text"], 1_000_000: [None] * 16_000 + ["far"]}))
+
+
+def test_a_workbook_damaged_anywhere_is_read_right_or_refused(save):
+    path = save(data=[["text"], ["a"]])
+    content = path.read_bytes()
+    for position in range(8, len(content), 37):
+        path.write_bytes(content[:position] + content[position + 3 :])
+        with suppress(InvalidError):
+            assert pairs(read_path(path)[0]) == [("a", None)]
