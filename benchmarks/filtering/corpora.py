@@ -34,10 +34,6 @@ def train_filter(corpus, **settings):
     return Scorer(compile_tables(artifact))
 
 
-def accept(scorer, texts):
-    return scorer.probabilities(texts, scorer.topics) >= scorer.thresholds
-
-
 def figures(accepted, truth):
     """Micro-F1, macro-F1 over the topics that the test split has, and LF1."""
     hits, taken, relevant = (accepted & truth).sum(axis=0), accepted.sum(axis=0), truth.sum(axis=0)

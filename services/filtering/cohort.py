@@ -14,9 +14,9 @@ from typing_extensions import TypedDict
 from services.artifact import Arrays, Artifact, checked_array, require
 from services.filtering.competition import CLUES, Rivalry
 from services.filtering.held_out import HeldOut
-from services.filtering.lexicon import Terms
 from services.filtering.results import TopicReport
 from services.filtering.tally import CONDITIONS
+from services.filtering.terms import Terms
 from services.linear.rows import Floats, Rows
 from services.text.languages import Language
 from services.text.vocabulary import words_from_array, words_to_array

@@ -38,53 +38,59 @@ def familiarity(text_counts: Floats) -> Floats:
     return np.log(np.clip(text_counts, 1, _FAMILIAR_TEXTS))
 
 
-def typicality(familiar: Floats, masses: Floats) -> Floats:
-    """The mean familiarity of each text's terms, from its sum by prominence."""
-    return np.asarray(familiar / np.maximum(masses, 1e-6), dtype=np.float32)
-
-
 @kernel
-def adjust(logits: Floats, typicalities: Floats, rivalry: Rivalry) -> Floats:
-    """What competition adds to the log-odds, which are (texts, topics)."""
-    adjustments = np.zeros(logits.shape, np.float32)
-    cells, clues = gather_clues(logits, rivalry.exclusion, rivalry.rarity)
+def compete(
+    totals: Floats,
+    first: int,
+    familiar_lane: int,
+    masses: Floats,
+    known_words: NDArray[np.int64],
+    rivalry: Rivalry,
+) -> None:
+    """Revise the log-odds of the rivals, which are the columns of `totals` from `first` on.
+
+    Column `familiar_lane` is the familiarity of each text's terms, summed by prominence.
+    """
+    cells, clues = gather_clues(totals, first, rivalry.exclusion, rivalry.rarity)
     low, high = rivalry.typical[0], rivalry.typical[1]
     for cell in range(len(cells)):
-        text, topic = cells[cell, 0], cells[cell, 1]
-        change = -logits[text, topic]
-        for clue in range(CLUES):
-            change += rivalry.coefficients[clue] * clues[cell, clue]
-        trust = min(max((typicalities[text] - low) / max(high - low, 1e-6), 0), 1)
-        adjustments[text, topic] = change - (1 - trust) * max(change + DOUBT, 0)
-    return adjustments
+        text, lane = cells[cell, 0], first + cells[cell, 1]
+        if known_words[text] > 0:
+            change = -totals[text, lane]
+            for clue in range(CLUES):
+                change += rivalry.coefficients[clue] * clues[cell, clue]
+            typicality = totals[text, familiar_lane] / masses[text]
+            trust = min(max((typicality - low) / max(high - low, 1e-6), 0), 1)
+            totals[text, lane] += change - (1 - trust) * max(change + DOUBT, 0)
 
 
 @kernel
 def gather_clues(
-    logits: Floats, exclusion: Floats, rarity: Floats
+    totals: Floats, first: int, exclusion: Floats, rarity: Floats
 ) -> tuple[NDArray[np.int32], Floats]:
     """The (text, topic) cells that are not hopeless, and the clues of each."""
-    cells = np.empty((logits.size, 2), np.int32)
-    clues = np.empty((logits.size, CLUES), np.float32)
-    chances = np.empty(logits.shape[1], np.float32)
+    cells = np.empty((len(totals) * len(rarity), 2), np.int32)
+    clues = np.empty((len(cells), CLUES), np.float32)
+    chances = np.empty(len(rarity), np.float32)
     leaders = np.empty(_LEADERS + 1, np.int64)
     size = 0
-    for text in range(len(logits)):
-        first, leading = size, 0
-        for topic in range(logits.shape[1]):
-            if logits[text, topic] > HOPELESS:
+    for text in range(len(totals)):
+        logits = totals[text, first:]
+        start, leading = size, 0
+        for topic in range(len(rarity)):
+            if logits[topic] > HOPELESS:
                 cells[size, 0], cells[size, 1] = text, topic
                 size += 1
-                chances[topic] = 1 / (1 + np.exp(-logits[text, topic]))
+                chances[topic] = np.float32(1) / (np.float32(1) + np.exp(-logits[topic]))
                 leading = _rank(topic, chances, leaders, leading)
-        for cell in range(first, size):
+        for cell in range(start, size):
             topic = cells[cell, 1]
             strongest = total = np.float32(0)
             for place in range(leading):
                 threat = chances[leaders[place]] * exclusion[leaders[place], topic]
                 strongest = max(strongest, threat)
                 total += threat
-            clues[cell, 0] = logits[text, topic]
+            clues[cell, 0] = logits[topic]
             clues[cell, 1] = strongest
             clues[cell, 2] = np.log(chances[topic] / (chances[topic] + total))
             clues[cell, 3] = rarity[topic]

@@ -21,7 +21,7 @@ def evaluate(scorer: Scorer, data: Corpus, progress: Progress) -> Json:
         )
     accepted = np.empty((len(scorer.topics), len(data)), dtype=np.bool_)
     for batch in batches(data.texts):
-        accepted[:, batch] = scorer.score(data.texts[batch]).relevant(scorer.thresholds).T
+        accepted[:, batch] = scorer.accept(data.texts[batch]).T
         progress(batch.stop / len(data))
     figures = {}
     judged = np.zeros(len(data), dtype=np.bool_)

@@ -4,10 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from services.filtering.lexicon import Lexicon
 from services.filtering.results import TermContribution
 from services.filtering.tally import Tally, pair_keys, tally_terms
-from services.filtering.weights import Weights, multiply
+from services.filtering.weights import Weights, add_up
 from services.linear.rows import Floats
 from services.text.normalising import original_spans
 from services.text.terms import read_terms
@@ -19,14 +18,14 @@ _TERMS_AT_ONCE = 4096
 
 
 def explain_terms(
-    text: str, topics: list[int], lexicon: Lexicon, weights: Weights, language: str
+    text: str, topics: list[int], weights: Weights, language: str
 ) -> list[list[TermContribution]]:
     """For each topic, every term that moved its score, strongest first."""
     words = read_terms([text], language)
     tally = tally_terms(words)
     names, spans = _locate(text, words)
     explanations: list[list[TermContribution]] = []
-    for contributions in _contributions(tally, topics, lexicon, weights).T:
+    for contributions in _contributions(tally, topics, weights).T:
         order = np.argsort(-np.abs(contributions), kind="stable")[: np.count_nonzero(contributions)]
         found = zip(tally.keys[order].tolist(), contributions[order].tolist(), strict=True)
         explanations.append(
@@ -38,15 +37,14 @@ def explain_terms(
     return explanations
 
 
-def _contributions(tally: Tally, topics: list[int], lexicon: Lexicon, weights: Weights) -> Floats:
+def _contributions(tally: Tally, topics: list[int], weights: Weights) -> Floats:
     """(terms, topics). Each term is scored as a text of its own, so the parts add up exactly."""
-    contributions = np.empty((len(tally.keys), len(topics)), dtype=np.float32)
-    for first in range(0, len(tally.keys), _TERMS_AT_ONCE):
-        block = slice(first, first + _TERMS_AT_ONCE)
-        keys = tally.keys[block]
-        offsets = np.arange(len(keys) + 1)
-        alone = Tally(keys, tally.values[block], offsets, offsets[1:], tally.masses)
-        contributions[block] = multiply(lexicon.describe(alone)[0], weights, False)[:, topics]
+    contributions = np.empty((tally.offsets[1], len(topics)), dtype=np.float32)
+    no_biases = np.zeros(weights.dense.shape[1], dtype=np.float32)
+    for first in range(0, len(contributions), _TERMS_AT_ONCE):
+        offsets = np.arange(first, min(first + _TERMS_AT_ONCE, len(contributions)) + 1)
+        alone = tally._replace(offsets=offsets, word_counts=np.diff(offsets))
+        contributions[first : offsets[-1]] = add_up(alone, weights, no_biases)[0][:, topics]
     return contributions
 
 

@@ -82,19 +82,19 @@ def learn(
     boosting_share = 0.3 if plus else 0.9
     runs = plan_runs(settings)
     members = []
-    rows = features.stumps.rows
+    rows = features.stumps
     for stumps in thread_map(lambda run: boost_topics(run, rows, folds, verdicts, settings), runs):
         members.append(stumps)
         progress(boosting_share * len(members) / len(runs))
     postings = transpose(rows)
-    weigher = Weigher(features.linear.rows, folds) if plus else None
+    weigher = Weigher(features.linear, folds) if plus else None
     logits = np.empty(verdicts.shape, dtype=np.float32)
 
     def learn_topic(topic: int) -> Score:
         signs, own = verdicts[topic], [member[topic] for member in members]
         boosted = held_out_scores(runs, own, postings, folds)
         stumps = average([member for run, member in zip(runs, own, strict=True) if run.kept])
-        stumps = stumps._replace(columns=features.stumps.features[stumps.columns])
+        stumps = stumps._replace(columns=features.stump_features[stumps.columns])
         if weigher is None:
             (slope, intercept), logits[topic] = calibrate([boosted], signs, BOOSTED_ALONE)
             return Score(intercept + slope * stumps.bias, stumps.times(slope))

@@ -60,7 +60,7 @@ class _Mentions:
     """Which texts have which of a few terms."""
 
     def __init__(self, features: Features, terms: NDArray[np.int32]) -> None:
-        rows = features.linear.rows
+        rows = features.linear
         wanted = np.zeros(rows.width, dtype=np.bool_)
         wanted[terms] = True
         postings = transpose(submatrix(rows, np.ones(rows.height, dtype=np.bool_), wanted))

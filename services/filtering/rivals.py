@@ -6,14 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.filtering.calibration import Prior, fit_rising, fitting_stride, rarity
-from services.filtering.competition import (
-    CLUES,
-    Rivalry,
-    adjust,
-    familiarity,
-    gather_clues,
-    typicality,
-)
+from services.filtering.competition import CLUES, Rivalry, compete, familiarity, gather_clues
 from services.filtering.features import Features
 from services.folds import FOLDS
 from services.kernels import kernel
@@ -31,28 +24,30 @@ def fit_rivalry(
     rarities = rarity(verdicts)
     everyone = np.arange(len(folds))
     # A text is measured against the others, as a new one would be.
-    familiar = products(features.linear.rows, everyone, familiarity(features.text_counts - 1))
-    typicalities = typicality(familiar, features.masses)
+    familiar = products(features.linear, everyone, familiarity(features.text_counts - 1))
+    known = np.diff(features.linear.starts)
     counts = _count_overlaps(verdicts, np.ones(len(folds), dtype=np.bool_))
     clues, outcomes = [], []
     for fold in range(FOLDS):
         exclusion = _exclusion(counts - _count_overlaps(verdicts, folds == fold))
         texts = np.flatnonzero(folds == fold)[:: fitting_stride(verdicts)]
-        cells, found = gather_clues(logits[:, texts].T.copy(), exclusion, rarities)
+        cells, found = gather_clues(logits[:, texts].T.copy(), 0, exclusion, rarities)
         signs = verdicts[cells[:, 1], texts[cells[:, 0]]]
         clues.append(found[signs != 0].T)
         outcomes.append(signs[signs != 0] > 0)
     coefficients = fit_rising(
         np.ascontiguousarray(np.hstack(clues)), np.concatenate(outcomes), _PRIOR
     )
-    typical = np.quantile(typicalities, TYPICAL_QUANTILES).astype(np.float32)
+    typicality = familiar / np.maximum(features.masses, 1e-6)
+    typical = np.quantile(typicality, TYPICAL_QUANTILES).astype(np.float32)
     rivalry = Rivalry(_exclusion(counts), rarities, coefficients.astype(np.float32), typical)
     for fold in range(FOLDS):
         exclusion = _exclusion(counts - _count_overlaps(verdicts, folds == fold))
         blind = rivalry._replace(exclusion=exclusion)
         for texts in _blocks(np.flatnonzero(folds == fold), len(logits)):
-            block = logits[:, texts].T.copy()
-            logits[:, texts] = np.add(block, adjust(block, typicalities[texts], blind)).T
+            totals = np.vstack([logits[:, texts], familiar[texts]]).T.copy()
+            compete(totals, 0, len(logits), features.masses[texts], known[texts], blind)
+            logits[:, texts] = totals[:, :-1].T
     return rivalry
 
 

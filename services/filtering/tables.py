@@ -9,54 +9,53 @@ from numpy.typing import NDArray
 from services.artifact import Arrays, Artifact, Hypothesis, Tables, require
 from services.filtering.cohort import MAX_CONFIDENCE, Cohort, prefix, read_details
 from services.filtering.competition import Rivalry, familiarity
-from services.filtering.lexicon import Terms, number_features
+from services.filtering.listing import log_odds
+from services.filtering.packing import pack_weights
 from services.filtering.tally import CONDITIONS, PROMINENCE
-from services.filtering.weights import pack_weights
-from services.linear.rows import Floats, Rows, stack_rows, transpose
-from services.text.hashing import Numbering, id_table
+from services.filtering.terms import Terms
+from services.linear.rows import Floats, Rows, stack_rows
+from services.text.hashing import Numbering
 
 _CONDITION_NUMBERS = {name: number for number, name in enumerate(CONDITIONS)}
 
 
 def compile_tables(artifact: Artifact) -> Tables:
-    """The outputs are the topics, cohort by cohort, and then each competing cohort's typicality."""
+    """The outputs are the topics, cohort by cohort, and then each contest's familiarity."""
     details = read_details(artifact)
     language = details["language"]
     cohorts = [Cohort.read(artifact, number) for number in range(len(details["cohorts"]))]
     numbering = Numbering()
-    cohort_terms = [numbering.add(cohort.terms.keys(language))[0] for cohort in cohorts]
+    numbers = [numbering.add(cohort.terms.keys(language))[0].view(np.uint32) for cohort in cohorts]
     stated = _read_hypotheses(artifact.hypotheses, numbering, language)
-    width = numbering.count * len(CONDITIONS)
     topics: list[str] = []
-    contests: list[list[int]] = []
-    biases, topic_rows, typicality_rows = [], [], []
+    contests: list[int] = []
+    biases, linear, stumps, familiar = [], [], [], []
     arrays: Arrays = {}
-    for names, cohort, terms in zip(details["cohorts"], cohorts, cohort_terms, strict=True):
-        prominence = (terms * len(CONDITIONS) + PROMINENCE).astype(np.uint32)
+    for names, cohort, terms in zip(details["cohorts"], cohorts, numbers, strict=True):
         serving = {place: name for place, name in enumerate(names) if name is not None}
         for place, name in serving.items():
-            features, confidences = stated.pop(name, (prominence[:0], cohort.biases[:0]))
+            features, confidences = stated.pop(name, (terms[:0], cohort.biases[:0]))
+            is_linear = features % len(CONDITIONS) == PROMINENCE
             tail_terms, tail_weights = cohort.tail.row(place)
-            features = np.concatenate([features, prominence[tail_terms]])
-            topic_rows.append(Rows.single(features, np.append(confidences, tail_weights), width))
+            weighed = np.append(features[is_linear] // len(CONDITIONS), terms[tail_terms])
+            weights = np.append(confidences[is_linear], tail_weights)
+            linear.append(Rows.single(weighed, weights, numbering.count))
+            stumps.append(Rows.single(features[~is_linear], confidences[~is_linear], 0))
             biases.append(cohort.biases[place])
         if cohort.rivalry:
             worth = familiarity(cohort.text_counts)
-            typicality_rows.append(Rows.single(prominence[worth > 0], worth[worth > 0], width))
+            familiar.append(Rows.single(terms[worth > 0], worth[worth > 0], numbering.count))
             rivalry = _among(cohort.rivalry, list(serving))._asdict()
             arrays |= {prefix(len(contests)) + name: array for name, array in rivalry.items()}
-            contests.append([len(topics), len(topics) + len(serving)])
+            contests.append(len(topics))
         topics += serving.values()
     require(not stated, "a hypothesis belongs to none of its topics")
-    by_feature = transpose(stack_rows(topic_rows + typicality_rows))
-    weights, weighed = pack_weights(by_feature, np.array(biases, dtype=np.float32))
+    packed = pack_weights(numbering.keys(), stack_rows(linear + familiar), stack_rows(stumps))
     thresholds = {report["topic"]: report["threshold"] for report in details["topics"]}
-    arrays |= weights._asdict()
-    arrays |= {
-        "table": id_table(numbering.keys()),
-        "columns": number_features(weighed, numbering.count),
-        "thresholds": np.array([thresholds[topic] for topic in topics], dtype=np.float64),
-    }
+    require(all(0 <= each <= 1 for each in thresholds.values()), "a threshold is no probability")
+    arrays |= packed._asdict()
+    arrays["biases"] = np.pad(np.array(biases), (0, packed.dense.shape[1] - len(biases)))
+    arrays["cuts"] = log_odds(np.array([thresholds[topic] for topic in topics], dtype=np.float64))
     return Tables({"language": language, "topics": topics, "contests": contests}, arrays)
 
 

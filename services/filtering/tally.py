@@ -1,22 +1,30 @@
-"""The distinct terms of each text, and how far each meets each condition.
+"""The distinct terms of each text, how prominent each is, and which conditions it meets.
 
 A term is a word or a pair of neighbouring words. Nothing here depends on a model, so that
 topics trained at different times can share one pass over a text.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from services.kernels import kernel
 from services.linear.rows import Floats
+from services.text.branchless import choose
 from services.text.hashing import Keys, scramble
 from services.text.words import Words
 
 CONDITIONS = ("prominence", "present", "2+ times", "4+ times", "early")
 PROMINENCE, PRESENT, TWICE, FOUR_TIMES, EARLY = range(len(CONDITIONS))
 """The first is a matter of degree, for linear weights. The rest hold or do not."""
+
+STATES = 6
+"""A term occurs once, two or three times, or more; and it is early or not."""
+HOLDS = np.array(
+    [[False, True, times >= 2, times >= 4, early] for early in (False, True) for times in (1, 2, 4)]
+)
+"""(states, conditions)."""
 
 EARLY_WORDS = 25
 LEAD_WEIGHT = 1.5
@@ -27,8 +35,10 @@ _DAMPED = (1 + np.log(np.arange(1, 257))).astype(np.float32)
 
 class Tally(NamedTuple):
     keys: Keys
-    values: Floats
-    """(terms, conditions); 0 where the condition does not hold."""
+    prominence: Floats
+    """(1 + ln count), over the length of that vector for the text's words; for a word, plus
+    1.5 sqrt(its share of the lead), in which position p weighs exp(-p / 40)."""
+    states: NDArray[np.uint8]
     offsets: NDArray[np.int64]
     """The terms of text i are `offsets[i]:offsets[i + 1]`: its words, and then its pairs."""
     word_counts: NDArray[np.int64]
@@ -55,50 +65,55 @@ def pair_keys(firsts: Keys, seconds: Keys) -> Keys:
 
 
 @kernel
-def _tally(
-    word_keys: Keys, spans: NDArray[np.int64], word_offsets: NDArray[np.int64]
-) -> tuple[Keys, Floats, NDArray[np.int64], NDArray[np.int64], Floats]:
-    texts = len(word_offsets) - 1
+def _tally(word_keys: Keys, spans: NDArray[np.int64], word_offsets: NDArray[np.int64]) -> Any:
+    """The fields of a `Tally`. Its first three have room to spare."""
     keys = np.empty(2 * len(word_keys) + 1, np.int64)
-    values = np.empty((len(keys), len(CONDITIONS)), np.float32)
-    offsets = np.zeros(texts + 1, np.int64)
-    word_counts = np.empty(texts, np.int64)
-    masses = np.empty(texts, np.float32)
+    prominence, states = np.empty(len(keys), np.float32), np.empty(len(keys), np.uint8)
+    offsets = np.zeros(len(word_offsets), np.int64)
+    word_counts, masses = (
+        np.empty(len(offsets) - 1, np.int64),
+        np.empty(len(offsets) - 1, np.float32),
+    )
     longest = 0
-    for text in range(texts):
+    for text in range(len(masses)):
         longest = max(longest, word_offsets[text + 1] - word_offsets[text])
     seen = np.full(_slots_for(longest), -1, np.int32)
     counts = np.zeros(2 * longest, np.int32)
     leads = np.zeros(2 * longest, np.float32)
     size = 0
-    for text in range(texts):
+    for text in range(len(masses)):
         start, length = word_offsets[text], word_offsets[text + 1] - word_offsets[text]
         mask, first, early = _slots_for(length) - 1, size, 0
         for position in range(length):
-            entry = _entry_of(word_keys[start + position], keys, seen, mask, first, size)
+            entry = _entry_of(word_keys[np.uint64(start + position)], keys, seen, mask, first, size)
             size += entry == size
-            counts[entry - first] += 1
+            counts[np.uint64(entry - first)] += 1
             if position < len(_LEAD_DECAY):
-                leads[entry - first] += _LEAD_DECAY[position]
+                leads[np.uint64(entry - first)] += _LEAD_DECAY[position]
             if position < EARLY_WORDS:
                 early = size - first
-        words = size - first
+        word_counts[text] = size - first
         for position in range(start + 1, start + length):
-            if spans[position, 0] >= spans[position - 1, 1]:
-                key = join_keys(word_keys[position - 1], word_keys[position])
+            this, last = np.uint64(position), np.uint64(position - 1)
+            if spans[this, 0] >= spans[last, 1]:
+                key = join_keys(word_keys[last], word_keys[this])
                 entry = _entry_of(key, keys, seen, mask, first, size)
                 size += entry == size
-                counts[entry - first] += 1
-        masses[text] = _weigh(counts, leads, words, early, length, values[first:size])
-        word_counts[text] = words
+                counts[np.uint64(entry - first)] += 1
+        masses[text] = _weigh(counts, leads, word_counts[text], length, prominence[first:size])
+        for term in range(size - first):
+            state = int(counts[term] >= 2) + int(counts[term] >= 4) + 3 * (term < early)
+            states[np.uint64(first + term)] = state
+            counts[term] = leads[term] = 0
         offsets[text + 1] = size
-    return keys[:size], values[:size], offsets, word_counts, masses
+    return keys, prominence, states, offsets, word_counts, masses
 
 
 @kernel
 def _slots_for(words: int) -> int:
+    """Short texts get a sparse table, in which searches seldom take a second step."""
     slots = 16
-    while slots < 8 * words:
+    while slots < 4 * words + 12 * min(words, 1000):
         slots *= 2
     return slots
 
@@ -112,35 +127,30 @@ def _entry_of(
     `seen` is a hash table of entries. Those below `first` belong to earlier texts and
     count as free, so it is never cleared.
     """
-    keys[size] = key
-    slot = (key >> 36) & mask
+    keys[np.uint64(size)] = key
+    slot = np.uint64((key >> 36) & mask)
     while True:
-        entry: int = seen[slot] if seen[slot] >= first else size
-        if keys[entry] == key:
+        entry: int = choose(seen[slot] >= first, seen[slot], size)
+        if keys[np.uint64(entry)] == key:
             seen[slot] = entry
             return entry
-        slot = (slot + 1) & mask
+        slot = (slot + np.uint64(1)) & np.uint64(mask)
 
 
 @kernel(fastmath=True)
 def _weigh(
-    counts: NDArray[np.int32], leads: Floats, words: int, early: int, length: int, values: Floats
+    counts: NDArray[np.int32], leads: Floats, words: int, length: int, prominence: Floats
 ) -> np.float32:
-    """Turn one text's counts and leads into values, and leave both zero. Returns its mass."""
+    """Fill in the prominence of one text's terms, and return its total."""
+    for term in range(len(prominence)):
+        prominence[term] = _DAMPED[np.uint32(min(counts[term], len(_DAMPED)) - 1)]
     squares = np.float32(0)
     for term in range(words):
-        squares += _DAMPED[min(counts[term], len(_DAMPED)) - 1] ** 2
+        squares += prominence[term] * prominence[term]
     scale = np.float32(1) / np.sqrt(squares)
     lead_scale = np.float32(LEAD_WEIGHT**2) / _LEAD_TOTALS[min(length, len(_LEAD_TOTALS)) - 1]
     mass = np.float32(0)
-    for term in range(len(values)):
-        frequency = _DAMPED[min(counts[term], len(_DAMPED)) - 1] * scale
-        values[term, PROMINENCE] = frequency + np.sqrt(leads[term] * lead_scale)
-        values[term, PRESENT] = 1
-        values[term, TWICE] = counts[term] >= 2
-        values[term, FOUR_TIMES] = counts[term] >= 4
-        values[term, EARLY] = term < early
-        counts[term] = 0
-        leads[term] = 0
-        mass += values[term, PROMINENCE]
+    for term in range(len(prominence)):
+        prominence[term] = prominence[term] * scale + np.sqrt(leads[term] * lead_scale)
+        mass += prominence[term]
     return mass

@@ -12,11 +12,11 @@ from services.filtering.features import extract_features
 from services.filtering.figures import count_decisions, measure, summarise
 from services.filtering.held_out import record_held_out
 from services.filtering.learning import learn
+from services.filtering.listing import log_odds
 from services.filtering.results import TopicReport
 from services.filtering.settings import MAX_TOPICS, FilterSettings
 from services.filtering.thresholds import choose_thresholds, examples_needed, is_met
 from services.folds import FOLDS, assign_folds, rarest_label
-from services.linear.logistic import sigmoid
 from services.linear.rows import stack_rows
 from services.text.words import TEXT_VERSION
 
@@ -127,9 +127,10 @@ def _train_cohort(
     )
     hypotheses: list[Hypothesis] = []
     reports = []
+    cuts = log_odds(np.array(thresholds))
     for index, topic in enumerate(topics):
         hypotheses += scores[index].hypotheses(topic, features)
-        accepted = sigmoid(logits[index]) >= thresholds[index]
+        accepted = logits[index] >= cuts[index]
         reports.append(
             _report(topic, accepted, verdicts[index], thresholds[index], settings, data.picked)
         )

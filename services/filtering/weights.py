@@ -1,6 +1,8 @@
-"""All topics' weights by feature, laid out so that a text is scored for every topic at once.
+"""All topics' weights by term, so that a text is scored for every topic at once.
 
-A feature that many topics weigh has a dense row of int16 with a scale. The others have postings.
+A term adds at most two rows to a text's totals: its linear weights, times its prominence, and
+the summed confidences of the stumps that hold in its state. A row that many topics weigh is
+dense, as int16 with a scale. The others are postings.
 """
 
 from typing import NamedTuple
@@ -8,118 +10,129 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from services.filtering.lanes import LANES, add_lanes
+from services.filtering.tally import Tally
 from services.intrinsics import prefetch
 from services.kernels import kernel
-from services.linear.rows import Floats, Rows, entries
+from services.linear.rows import Floats, entries
+from services.text.hashing import MISSING, KeyTable, find, home_slot
 
-_LANES = 16
-"""Dense rows are padded to a multiple of this, which vector instructions handle whole."""
-_DENSE_SHARE = 12
-"""A vector instruction adds about this many weights in the time that one posting takes."""
-_PER_CACHE_LINE = 32
+_LOOK_AHEAD = 24
+_PREFETCHED_LANES = 4 * LANES
 
 
 class Weights(NamedTuple):
-    """Column c of a text's row has dense row c, or else postings c - len(dense)."""
+    """Row r is `dense[r]`, or else posted row r - len(dense)."""
 
+    table: KeyTable
+    """From a term's key to its linear row (low half) and its line of `state_rows` (high half)."""
+    state_rows: NDArray[np.int32]
+    """(lines, states): a row, or MISSING. The last line is for the terms that have no stumps."""
     dense: NDArray[np.int16]
     scales: Floats
     starts: NDArray[np.int64]
     outputs: NDArray[np.uint32]
     values: Floats
-    biases: Floats
 
 
-def pack_weights(by_feature: Rows, biases: Floats) -> tuple[Weights, NDArray[np.int64]]:
-    """The weights of a (features, outputs) matrix, and the feature that each column stands for."""
-    lanes = -(-by_feature.width // _LANES) * _LANES
-    sizes = np.diff(by_feature.starts)
-    is_dense = sizes * _DENSE_SHARE >= lanes
-    dense, sparse = np.flatnonzero(is_dense), np.flatnonzero(~is_dense & (sizes > 0))
-    posted = np.repeat(~is_dense, sizes)
-    weights = Weights(
-        *_quantise(by_feature, dense, lanes),
-        np.concatenate([[0], sizes[sparse].cumsum()]),
-        by_feature.columns[posted],
-        by_feature.values[posted],
-        np.pad(biases, (0, lanes - len(biases))),
-    )
-    return weights, np.concatenate([dense, sparse])
+class _Picks(NamedTuple):
+    """Room for the rows that one text adds, and for their factors."""
+
+    rows: NDArray[np.uint32]
+    factors: Floats
 
 
-@kernel(fastmath=True)
-def _quantise(
-    rows: Rows, chosen: NDArray[np.int64], lanes: int
-) -> tuple[NDArray[np.int16], Floats]:
-    dense = np.empty((len(chosen), lanes), np.int16)
-    scales = np.empty(len(chosen), np.float32)
-    exact = np.zeros(lanes, np.float32)
-    for index in range(len(chosen)):
-        largest = np.float32(1e-20)
-        for entry in entries(rows.starts, chosen[index]):
-            exact[rows.columns[entry]] += rows.values[entry]
-            largest = max(largest, abs(exact[rows.columns[entry]]))
-        scales[index] = scale = largest / np.float32(32_000)
-        for lane in range(lanes):
-            dense[index, lane] = np.rint(exact[lane] / scale)
-            exact[lane] = 0
-    return dense, scales
+@kernel
+def add_up(tally: Tally, weights: Weights, biases: Floats) -> tuple[Floats, NDArray[np.int64]]:
+    """Each text's totals (texts, lanes), and how many of its words are known.
+
+    The work is cut into short passes without branches, so that their cache misses overlap.
+    """
+    texts = len(tally.word_counts)
+    totals = np.empty((texts, len(biases)), np.float32)
+    known = np.empty(texts, np.int64)
+    room = 2 * tally.offsets[texts] + 4
+    picks = _Picks(np.empty(room, np.uint32), np.empty(room, np.float32))
+    posted = _Picks(np.empty(room, np.uint32), np.empty(room, np.float32))
+    for text in range(texts):
+        for lane in range(len(biases)):
+            totals[text, lane] = biases[lane]
+        count, known[text] = _look_up(tally, text, weights, picks)
+        dense_count = _move_posted(picks, count, len(weights.dense), posted)
+        _prepare_dense(picks, dense_count, weights)
+        _add_posted(posted, count - dense_count, weights, totals, text)
+        _add_dense(picks, dense_count, weights.dense, totals, text)
+    return totals, known
 
 
-@kernel(fastmath=True)
-def multiply(rows: Rows, weights: Weights, with_biases: bool) -> Floats:
-    """(texts, lanes): the product of the rows with the weights."""
-    dense = weights.dense
-    lanes = dense.shape[1]
-    totals = np.empty((len(rows.starts) - 1, lanes), np.float32)
-    # Each text's entries are first dealt, without a branch, to the dense and the posted.
-    dense_rows = np.empty(len(rows.columns) + 4, np.uint32)
-    factors = np.empty(len(rows.columns) + 4, np.float32)
-    posted = np.empty(len(rows.columns) + 1, np.uint32)
-    for text in range(len(totals)):
-        for lane in range(lanes):
-            totals[text, lane] = weights.biases[lane] * with_biases
-        dense_count = posted_count = 0
-        for entry in entries(rows.starts, text):
-            column = rows.columns[entry]
-            dense_rows[np.uint64(dense_count)] = column
-            factors[np.uint64(dense_count)] = rows.values[entry]
-            posted[np.uint64(posted_count)] = entry
-            dense_count += column < len(dense)
-            posted_count += column >= len(dense)
-        for index in range(dense_count):
-            factors[index] *= weights.scales[dense_rows[index]]
-            for lane in range(0, min(lanes, 4 * _PER_CACHE_LINE), _PER_CACHE_LINE):
-                prefetch(dense, dense_rows[index] * lanes + lane)
-        for index in range(posted_count):
-            entry = posted[index]
-            for posting in entries(weights.starts, rows.columns[entry] - len(dense)):
-                totals[text, weights.outputs[posting]] += (
-                    weights.values[posting] * rows.values[entry]
-                )
-        for index in range(dense_count, dense_count + 3):
-            dense_rows[index], factors[index] = 0, 0
-        for index in range(0, dense_count, 4):
-            _add_four(dense, dense_rows, factors, index, totals, text)
-    return totals
+@kernel(inline="always")
+def _look_up(tally: Tally, text: int, weights: Weights, picks: _Picks) -> tuple[int, int]:
+    """Pick the rows of a text's terms. Returns their number, and that of the known words."""
+    first_pair = tally.offsets[text] + tally.word_counts[text]
+    last = tally.offsets[-1] - 1
+    count = known = 0
+    for entry in entries(tally.offsets, text):
+        coming = tally.keys[np.uint64(min(int(entry) + _LOOK_AHEAD, last))]
+        prefetch(weights.table, 2 * home_slot(weights.table, coming))
+        value = find(weights.table, tally.keys[entry])
+        known += (value != MISSING) & (int(entry) < first_pair)
+        linear = np.int32(value)
+        picks.rows[np.uint64(count)] = linear
+        picks.factors[np.uint64(count)] = tally.prominence[entry]
+        count += linear != MISSING
+        stumps = weights.state_rows[value >> 32, tally.states[entry]]
+        picks.rows[np.uint64(count)] = stumps
+        picks.factors[np.uint64(count)] = 1
+        count += stumps != MISSING
+    return count, known
 
 
-@kernel(fastmath=True, inline="always")
-def _add_four(
-    dense: NDArray[np.int16],
-    rows: NDArray[np.uint32],
-    factors: Floats,
-    first: int,
-    totals: Floats,
-    text: int,
+@kernel(inline="always")
+def _move_posted(picks: _Picks, count: int, dense_rows: int, posted: _Picks) -> int:
+    """Leave only the dense rows in `picks`, and return their number."""
+    kept = 0
+    for index in range(count):
+        row, factor = picks.rows[index], picks.factors[index]
+        picks.rows[np.uint64(kept)] = row
+        picks.factors[np.uint64(kept)] = factor
+        posted.rows[np.uint64(index - kept)] = row - dense_rows
+        posted.factors[np.uint64(index - kept)] = factor
+        kept += row < dense_rows
+    return kept
+
+
+@kernel(inline="always")
+def _prepare_dense(picks: _Picks, count: int, weights: Weights) -> None:
+    """Scale the factors, start loading the rows, and pad them to a multiple of four."""
+    lanes = weights.dense.shape[1]
+    for index in range(count):
+        picks.factors[index] *= weights.scales[picks.rows[index]]
+        for lane in range(0, min(lanes, _PREFETCHED_LANES), LANES):
+            prefetch(weights.dense, picks.rows[index] * lanes + lane)
+    for index in range(count, count + 3):
+        picks.rows[index] = picks.factors[index] = 0
+
+
+@kernel(inline="always")
+def _add_posted(picks: _Picks, count: int, weights: Weights, totals: Floats, text: int) -> None:
+    for index in range(count):
+        prefetch(weights.outputs, weights.starts[picks.rows[index]])
+        prefetch(weights.values, weights.starts[picks.rows[index]])
+    for index in range(count):
+        factor = picks.factors[index]
+        for posting in entries(weights.starts, picks.rows[index]):
+            totals[text, weights.outputs[posting]] += factor * weights.values[posting]
+
+
+@kernel(inline="always")
+def _add_dense(
+    picks: _Picks, count: int, dense: NDArray[np.int16], totals: Floats, text: int
 ) -> None:
     """Four rows at a time, so that the totals are loaded and stored a quarter as often."""
-    a, b, c, d = rows[first], rows[first + 1], rows[first + 2], rows[first + 3]
-    w, x, y, z = factors[first], factors[first + 1], factors[first + 2], factors[first + 3]
-    for lane in range(dense.shape[1]):
-        totals[text, lane] += (
-            w * np.float32(dense[a, lane])
-            + x * np.float32(dense[b, lane])
-            + y * np.float32(dense[c, lane])
-            + z * np.float32(dense[d, lane])
-        )
+    lanes = dense.shape[1]
+    for group in range((count + 3) // 4):
+        a, b, c, d = 4 * group, 4 * group + 1, 4 * group + 2, 4 * group + 3
+        rows = picks.rows[a], picks.rows[b], picks.rows[c], picks.rows[d]
+        factors = picks.factors[a], picks.factors[b], picks.factors[c], picks.factors[d]
+        for lane in range(0, lanes, LANES):
+            add_lanes(totals, text, dense, rows, factors, lane)

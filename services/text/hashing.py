@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.kernels import kernel
+from services.text.branchless import choose
 from services.text.characters import pack
 
 Keys = NDArray[np.int64]
@@ -47,7 +48,8 @@ def home_slot(table: KeyTable, key: int) -> int:
 def find_slot(table: KeyTable, key: int) -> int:
     """The slot that holds a key, or else the free one where it belongs."""
     slot = home_slot(table, key)
-    while table[slot, 0] != key and table[slot, 0] != _FREE:
+    # One test for both ends of the search: whether a key is there cannot be predicted.
+    while table[slot, 0] != choose(table[slot, 0] == _FREE, _FREE, key):
         slot = (slot + 1) & (len(table) - 1)
     return slot
 

@@ -89,11 +89,10 @@ def _replace_cached(
     missed = np.empty(len(keys), np.int64)
     count = 0
     for position in range(len(keys)):
-        if kinds[codes[spans[position, 0]]] == LETTER:
-            stem = find(table, keys[position])
-            if stem == MISSING:
-                missed[count] = position
-                count += 1
-            else:
-                keys[position] = stem
+        stem = find(table, keys[position])
+        if stem != MISSING:
+            keys[position] = stem
+        elif kinds[codes[spans[position, 0]]] == LETTER:
+            missed[count] = position
+            count += 1
     return missed[:count]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.kernels import kernel
+from services.text.branchless import choose
 from services.text.characters import HANGUL, LETTER, SYMBOL, character_kinds, pack
 from services.text.hashing import EMPTY_KEY, Keys, extend_key
 from services.text.normalising import normalise
@@ -43,7 +44,7 @@ def read_words(texts: Sequence[str]) -> Words:
     room = len(packed.codes) * (1 if packed.text.isascii() else LONGEST_GRAM) + 1
     keys, spans = np.empty(room, np.int64), np.empty((room, 2), np.int64)
     offsets = np.empty_like(packed.offsets)
-    count = _walk(packed.codes, packed.offsets, character_kinds(), keys, spans, offsets)
+    count = _walk(packed.codes, packed.offsets, character_kinds(), keys, spans.ravel(), offsets)
     return Words(keys[:count], spans[:count], offsets, packed.text, packed.codes)
 
 
@@ -56,7 +57,7 @@ def _walk(
     spans: NDArray[np.int64],
     offsets: NDArray[np.int64],
 ) -> int:
-    """Fill `keys`, `spans` and `offsets`, and count the words."""
+    """Fill `keys`, the flattened `spans` and `offsets`, and count the words."""
     count = 0
     offsets[0] = 0
     for text in range(len(text_offsets) - 1):
@@ -68,23 +69,27 @@ def _walk(
             is_letter = kind == LETTER
             # Where words end cannot be predicted, so there is no branch on it: the word
             # so far is always written, and is kept by moving on from its place.
-            place = np.uint64(count)
-            keys[place] = key
-            spans[place, 0] = start
-            spans[place, 1] = position
+            _write(key, start, position, count, keys, spans)
             count += (not is_letter) & (start < position)
             folded = code + 32 * ((code >= ord("A")) & (code <= ord("Z")))
-            key = extend_key(key, folded) if is_letter else EMPTY_KEY
-            start = start if is_letter else position + 1
+            key = choose(is_letter, extend_key(key, folded), EMPTY_KEY)
+            start = choose(is_letter, start, position + 1)
             if kind >= SYMBOL:
                 gram = EMPTY_KEY
                 for end in range(position + 1, position + 1 + LONGEST_GRAM):
-                    gram = extend_key(gram, codes[end - 1])
-                    keys[count] = gram
-                    spans[count, 0] = position
-                    spans[count, 1] = end
+                    gram = extend_key(gram, codes[np.uint64(end - 1)])
+                    _write(gram, position, end, count, keys, spans)
                     count += 1
-                    if kind == SYMBOL or kinds[codes[end]] < HANGUL:
+                    if kind == SYMBOL or kinds[codes[np.uint64(end)]] < HANGUL:
                         break
         offsets[text + 1] = count
     return count
+
+
+@kernel
+def _write(
+    key: int, start: int, end: int, place: int, keys: Keys, spans: NDArray[np.int64]
+) -> None:
+    keys[np.uint64(place)] = key
+    spans[np.uint64(2 * place)] = start
+    spans[np.uint64(2 * place + 1)] = end
