@@ -11,11 +11,13 @@ test: .venv/test
 	$(BIN)/termsift compile
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-lint: .venv/test
+lint: .venv/lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/hadolint Dockerfile
+	$(BIN)/check-jsonschema --builtin-schema vendor.compose-spec docker-compose.yml
 
 .venv/product: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -24,5 +26,9 @@ lint: .venv/test
 
 .venv/test: .venv/product
 	$(INSTALL) --upgrade "pip>=25.1"
-	$(INSTALL) --editable ".[parquet,cluster]" --group test --group lint
+	$(INSTALL) --editable ".[parquet,cluster]" --group test
+	touch $@
+
+.venv/lint: .venv/test
+	$(INSTALL) --group lint
 	touch $@

@@ -16,6 +16,10 @@ settings.load_profile("seeded")
 DATABASES = ["sqlite", "postgresql"]
 
 
+def pytest_addoption(parser):
+    parser.addoption("--kills", type=int, default=4, help="SIGKILLs on each database")
+
+
 @pytest.fixture(scope="session")
 def postgres():
     if not find_binaries():

@@ -56,7 +56,8 @@ class Gateway:
                 return
             headers = dict(scope["headers"])
             await self._access.check(headers, only_scores=bool(kind))
-            upload = bool(match and match[3] in ("files", "import"))
+            is_form = headers.get(b"content-type", b"").startswith(b"multipart/form-data")
+            upload = bool(is_form and match and match[3] in ("files", "import"))
             with Admission(self._waiting, headers, receive, upload) as admitted:
                 if match and kind:
                     await self._score(kind, match[2], admitted, reply)

@@ -50,11 +50,15 @@ class Postgres:
     def stop(self):
         self._run("pg_ctl", "stop", "--mode=immediate")
 
-    def new_database(self):
-        """The URL of an empty database."""
+    def new_database(self, disk=None):
+        """The URL of an empty database, whose tables lie on `disk` if that is given."""
         name = f"store_{uuid.uuid4().hex}"
         with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            if disk:
+                (disk / name).mkdir()
+                shutil.chown(disk / name, self._user or os.geteuid())
+                connection.execute(f"CREATE TABLESPACE {name} LOCATION '{disk / name}'")
+            connection.execute(f"CREATE DATABASE {name} TABLESPACE {name if disk else 'DEFAULT'}")
         return self._url(name)
 
     def _url(self, database):

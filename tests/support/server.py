@@ -6,6 +6,7 @@ import subprocess
 import sysconfig
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -73,8 +74,8 @@ class Client(httpx.Client):
 class Server:
     """`with Server(data_dir=...) as server`. Keywords are settings, and arguments the command."""
 
-    def __init__(self, *arguments, **settings):
-        self.arguments = arguments or ("serve",)
+    def __init__(self, *arguments, program=COMMAND, **settings):
+        self._command = [program, *(arguments or ["serve"])]
         self.settings = {"port": 0, "warm_up": False} | settings
 
     def __enter__(self):
@@ -86,7 +87,7 @@ class Server:
     def launch(self):
         self._log = tempfile.NamedTemporaryFile("ab")  # noqa: SIM115
         self.process = subprocess.Popen(
-            [COMMAND, *self.arguments], env=environment(**self.settings), stderr=self._log
+            self._command, env=environment(**self.settings), stderr=self._log
         )
         return self
 
@@ -126,5 +127,14 @@ class Server:
         return psutil.Process(self.process.pid).children(recursive=True)
 
     def scoring_workers(self):
-        own = psutil.Process(self.process.pid).nice()
-        return [child for child in self.children() if child.nice() == own]
+        return self._children_with(lower_priority=False)
+
+    def job_children(self):
+        return self._children_with(lower_priority=True)
+
+    def _children_with(self, lower_priority):
+        own, found = psutil.Process(self.process.pid).nice(), []
+        for child in self.children():
+            with suppress(psutil.NoSuchProcess):
+                found += [child] if (child.nice() > own) == lower_priority else []
+        return found

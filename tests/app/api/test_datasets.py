@@ -1,6 +1,4 @@
-import csv
 import gzip
-import io
 import json
 
 import pytest
@@ -17,7 +15,7 @@ def upload(api, name, content, file_name="table.csv", **options):
     return api.post(f"/v1/datasets/{name}/files", files=files, params=options)
 
 
-@pytest.mark.parametrize("content", [TABLE.encode(), gzip.compress(TABLE.encode("utf-16"))])
+@pytest.mark.parametrize("content", [TABLE.encode(), gzip.compress(TABLE.encode("utf-16"))], ids=["plain", "gzip"])
 def test_a_file_becomes_documents(api, name, content):
     receipt = upload(api, name, content).json()
     assert (receipt["added"], receipt["unjudged"], receipt["file"]["delimiter"]) == (3, 1, ",")
@@ -70,11 +68,11 @@ def test_an_export_imports_again_unchanged(api, name, format):
 def test_an_export_can_carry_a_filters_scores(api, name, tickets):
     api.upload(name, tickets)
     api.result(f"/v1/filters/{name}/train", {"dataset": name})
-    export = api.get(f"/v1/datasets/{name}/export", params={"format": "csv", "filter": name})
-    row = next(csv.DictReader(io.StringIO(export.content.decode("utf-8-sig"))))
+    export = api.get(f"/v1/datasets/{name}/export", params={"filter": name})
+    row = json.loads(export.content.splitlines()[0])["metadata"]
     body = {"documents": tickets[:1], "topics": ["bug"]}
     (scored,) = api.ok("POST", f"/v1/filters/{name}/score", json=body)["results"][0]["topics"]
-    assert float(row["score:bug"]) == pytest.approx(scored["probability"], abs=1e-4)
+    assert row["score:bug"] == pytest.approx(scored["probability"], abs=1e-4)
 
 
 def test_pages_cover_every_document_once_in_order(api, name):

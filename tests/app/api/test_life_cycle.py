@@ -146,7 +146,7 @@ def test_a_job_that_cannot_train_says_what_is_lacking(api, name):
     api.upload(name, [{"text": "nobody has judged this"}])
     job = api.job(f"/v1/filters/{name}/train", {"dataset": name})
     assert job["state"] == "failed"
-    assert "judged" in job["error"]
+    assert "Label some" in job["error"]
     assert api.get(f"/v1/filters/{name}").status_code == 404
 
 
