@@ -1,40 +1,40 @@
 """What a whole `auto` training costs, held-out metrics included."""
 
 import random
-import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
-from pathlib import Path
+from functools import partial
 
+from benchmarks import http
 from benchmarks.harness import print_table
-from benchmarks.multitask.corpora import read_corpus, train_on
+from benchmarks.memory import cost_of, megabytes
+from benchmarks.multitask.corpora import read_corpus
 
 SIZES = [("HWU64", 10_000), ("Korean hate speech", 10_000), ("HWU64", 100_000)]
+_UPLOAD = 10_000
 
 
 def training(data):
-    """Each training has a process of its own and every core. It needs Linux."""
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as processes:
-        rows = (processes.submit(_measure, data, *size).result() for size in SIZES)
-        print_table(["Corpus", "Texts", "Seconds", "Peak memory, MB"], rows)
+    """On a server, from the request to the active version."""
+    header = ["Corpus", "Texts", "Seconds", "Peak MB, all processes", "Idle MB"]
+    print_table(header, (_measure(data, *size) for size in SIZES))
 
 
 def _measure(data, name, size):
     rows = _enlarge(read_corpus(data, name), size)
-    train_on(rows[:100])  # Compiling is not part of a training.
-    start = time.perf_counter()
-    train_on(rows)
-    seconds = time.perf_counter() - start
-    # getrusage would report the parent's peak, if that is higher.
-    status = Path("/proc/self/status").read_text().split()
-    return [name, size, f"{seconds:.1f}", int(status[status.index("VmHWM:") + 1]) // 1024]
+    with http.termsift() as server:
+        for first in range(0, size, _UPLOAD):
+            server.api.upload("texts", rows[first : first + _UPLOAD])
+        idle = megabytes(server.process.pid)
+        train = partial(server.api.result, "/v1/classifiers/texts/train", {"dataset": "texts"})
+        seconds, peak = cost_of(train, server.process.pid)
+    return [name, size, f"{seconds:.1f}", peak, idle]
 
 
 def _enlarge(rows, size):
     """Make up the number with new texts: real ones with their words shuffled."""
     chance = random.Random(0)
     added = []
-    for row in chance.choices(rows, k=size - len(rows)):
+    for number, row in enumerate(chance.choices(rows, k=size - len(rows))):
         words = row["text"].split()
-        added.append({"text": " ".join(chance.sample(words, len(words))), "labels": row["labels"]})
+        chance.shuffle(words)
+        added.append(row | {"id": f"added-{number}", "text": " ".join(words)})
     return rows + added

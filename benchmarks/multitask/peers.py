@@ -10,11 +10,6 @@ from sklearn.pipeline import make_union
 from sklearn.svm import LinearSVC
 
 CHARACTER_RANGES = [(2, 5), (1, 3)]
-SVM_SETTINGS = [
-    {"C": cost, "class_weight": weight}
-    for cost in (0.2, 0.5, 1, 2)
-    for weight in (None, "balanced")
-]
 _WORD = re.compile(r"\w+|[^\w\s]")
 
 

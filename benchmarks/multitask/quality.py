@@ -22,12 +22,16 @@ from services.multitask.settings import Layout
 
 FOLDS = 3
 SEEDS = range(3)
+SVMS = [
+    ("LinearSVC for each task", peers.PerTaskSvms, (0.2, 0.5, 1, 2)),
+    ("LinearSVC on label pairs", peers.PairSvm, (0.5,)),
+]
 
 
 def accuracy(data):
     """Mean macro-F1 and all labels right, in 3-fold cross-validation of the training split.
 
-    Each scikit-learn figure is the best of 16 settings on the reported folds themselves.
+    Each scikit-learn figure is the best of its settings on the reported folds themselves.
     """
     figures = defaultdict(list)
     for name in CORPORA:
@@ -72,16 +76,14 @@ def _peer_labels(training, test):
         None,
         peers.PerTaskFastText(texts, labels).predict(texts_of(test)),
     )
-    systems = {"LinearSVC for each task": peers.PerTaskSvms, "LinearSVC on pairs": peers.PairSvm}
     for character_range in peers.CHARACTER_RANGES:
         vectoriser = peers.vectoriser(character_range)
-        vectors, test_vectors = (
-            vectoriser.fit_transform(texts),
-            vectoriser.transform(texts_of(test)),
-        )
-        for (system, learn), settings in product(systems.items(), peers.SVM_SETTINGS):
-            variant = (character_range, *settings.values())
-            yield system, variant, learn(vectors, labels, **settings).predict(test_vectors)
+        vectors = vectoriser.fit_transform(texts)
+        test_vectors = vectoriser.transform(texts_of(test))
+        for (system, learn, costs), weight in product(SVMS, (None, "balanced")):
+            for cost in costs:
+                svm = learn(vectors, labels, C=cost, class_weight=weight)
+                yield system, (character_range, weight, cost), svm.predict(test_vectors)
 
 
 def _layout_row(data, name, layout):

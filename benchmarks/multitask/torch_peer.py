@@ -7,9 +7,9 @@ import torch
 from torch import nn
 from torch.nn.functional import cross_entropy, dropout
 
-from services.multitask.network import BATCH_SIZE, LABEL_SMOOTHING, LEARNING_RATE
-from services.multitask.pooling import BOUNDARY
-from services.multitask.wiring import EMBEDDING_SIZE
+from services.multitask.network.layers import BATCH_SIZE, LABEL_SMOOTHING, LEARNING_RATE
+from services.multitask.network.pooling import BOUNDARY
+from services.multitask.network.wiring import EMBEDDING_SIZE
 
 PREDICTION_BATCH = 128
 

@@ -13,14 +13,14 @@ from services.schema import Json
 _TEXTS_AT_ONCE = 10_000
 
 
-def evaluate(scorer: Scorer, corpus: Corpus, progress: Progress) -> Json:
+def evaluate(scorer: Scorer, data: Corpus, progress: Progress) -> Json:
     """A `Report`. A class that the model never learned counts as missed, and is named."""
     unknown = {
-        task: sorted(set(corpus.labels.get(task, {}).values()).difference(classes))
+        task: sorted(set(data.labels.get(task, {}).values()).difference(classes))
         for task, classes in scorer.tasks.items()
     }
     tasks = {task: classes + unknown[task] for task, classes in scorer.tasks.items()}
-    given = number_labels(corpus, tasks)
+    given = number_labels(data, tasks)
     used = np.flatnonzero((given != UNLABELLED).any(axis=1))
     if not len(used):
         raise InvalidError(
@@ -31,7 +31,7 @@ def evaluate(scorer: Scorer, corpus: Corpus, progress: Progress) -> Json:
     for first in range(0, len(used), _TEXTS_AT_ONCE):
         progress(first / len(used))
         rows = used[first : first + _TEXTS_AT_ONCE]
-        predicted.append(scorer.labels([corpus.texts[row] for row in rows]))
+        predicted.append(scorer.labels([data.texts[row] for row in rows]))
     warnings = [
         f"Task {task!r} never learned {listed(classes)}, so their documents count as missed."
         for task, classes in unknown.items()

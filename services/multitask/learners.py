@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from services.artifact import Arrays, Progress
 from services.linear.rows import Floats
 from services.multitask.labels import Labels
-from services.multitask.linear_learning import learn_linear
-from services.multitask.linear_scores import compile_linear, linear_scores
-from services.multitask.network_learning import choose_epochs, learn_network
-from services.multitask.network_scores import NetworkScores, Scores, compile_network
+from services.multitask.linear.learning import learn_linear
+from services.multitask.linear.scores import compile_linear, linear_scores
+from services.multitask.network.learning import choose_epochs, learn_network
+from services.multitask.network.scores import NetworkScores, Scores, compile_network
+from services.multitask.network.wiring import Wiring
 from services.multitask.settings import ClassifierSettings
 from services.multitask.tokens import read_in_chunks
-from services.multitask.wiring import Wiring
 from services.threads import thread_map
 
 

@@ -11,8 +11,8 @@ from services.errors import InvalidError, listed
 from services.multitask.blending import Blend, Frequencies, JointModel
 from services.multitask.decoding import choose_labels, marginalise
 from services.multitask.labels import Labels, Tasks, class_starts, commonest_classes
-from services.multitask.linear_scores import linear_scores
-from services.multitask.network_scores import NetworkScores, Scores
+from services.multitask.linear.scores import linear_scores
+from services.multitask.network.scores import NetworkScores, Scores
 from services.multitask.results import Classification
 from services.multitask.settings import ClassifyRequest
 from services.multitask.tokens import read_in_chunks

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from services.multitask.lanes import whole_lanes
-from services.multitask.network_scores import NetworkScores
+from services.lanes import whole_lanes
+from services.multitask.network.scores import NetworkScores
+from services.multitask.network.wiring import Wiring
 from services.multitask.results import SharedSpace, Space
 from services.multitask.tokens import Tokens, common_keys, read_sample
-from services.multitask.wiring import Wiring
 
 STRONG_SHARE, MOST_STRONG = 0.2, 6000
 MOST_TRIGRAMS = 100_000

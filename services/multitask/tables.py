@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field, ValidationError
 from services.artifact import Arrays, Artifact, Tables, checked_array, require
 from services.errors import InvalidError, describe_faults
 from services.multitask.labels import Tasks, class_starts
-from services.multitask.linear_scores import compile_linear
-from services.multitask.network_scores import compile_network
+from services.multitask.linear.scores import compile_linear
+from services.multitask.network.scores import compile_network
 from services.multitask.results import SharedSpace
 from services.multitask.settings import MAX_CLASSES, MAX_TASKS
 from services.multitask.tokens import TOKENS_VERSION, Unit

@@ -23,8 +23,8 @@ from services.multitask.labels import (
 )
 from services.multitask.learners import learn_on_folds
 from services.multitask.metrics import report
-from services.multitask.network_learning import choose_wiring
-from services.multitask.network_scores import NetworkScores, compile_network
+from services.multitask.network.learning import choose_wiring
+from services.multitask.network.scores import NetworkScores, compile_network
 from services.multitask.settings import ClassifierSettings
 from services.multitask.shared_space import shared_space
 from services.multitask.tokens import TOKENS_VERSION
@@ -35,15 +35,15 @@ MOST_HELD_OUT = 2**24
 
 
 def train(
-    corpus: Corpus, settings: ClassifierSettings, previous: Artifact | None, progress: Progress
+    data: Corpus, settings: ClassifierSettings, previous: Artifact | None, progress: Progress
 ) -> Artifact:
     """Learn from the documents that have a class for any of the tasks."""
-    tasks, warnings = choose_tasks(corpus, settings.tasks)
+    tasks, warnings = choose_tasks(data, settings.tasks)
     starts = class_starts(tasks)
-    labels = number_labels(corpus, tasks)
+    labels = number_labels(data, tasks)
     used = np.flatnonzero((labels != UNLABELLED).any(axis=1))
-    texts = [corpus.texts[row] for row in used]
-    labels, fingerprints = labels[used], corpus.fingerprints[used]
+    texts = [data.texts[row] for row in used]
+    labels, fingerprints = labels[used], data.fingerprints[used]
     strata = np.unique(labels, axis=0, return_inverse=True)[1]
     fold_of_row = assign_folds(fingerprints, settings.seed, strata, FOLDS)
     held = [fold_of_row == fold for fold in np.unique(fold_of_row)]
@@ -53,7 +53,10 @@ def train(
     with threadpool_limits(1):
         arrays, by_learner = learn_on_folds(texts, labels, starts, held, wiring, settings, progress)
         count = _frequency_counter(labels, by_learner, starts, settings.method)
-        folds = [Fold([s[rows] for s in by_learner], labels[rows], count(~rows)) for rows in held]
+        folds = [
+            Fold([scores[rows] for scores in by_learner], labels[rows], count(~rows))
+            for rows in held
+        ]
         blend = fit_blend(folds, starts, settings.method)
 
     leaning = LEANINGS[settings.objective]
@@ -87,9 +90,10 @@ def _frequency_counter(
     labels: Labels, by_learner: list[Floats], starts: NDArray[np.int64], method: str
 ) -> Callable[[NDArray[np.bool_]], Frequencies]:
     """Counts the labels of some rows. In combinations, a held-out guess fills each gap."""
-    independent = Frequencies.of(labels, labels[:0], starts)
+    no_combinations = labels[:0]
     if method == "cnn":  # As in the paper, each task answers for itself.
-        return lambda rows: Frequencies.of(labels[rows], labels[:0], starts)
+        return lambda rows: Frequencies.of(labels[rows], no_combinations, starts)
+    independent = Frequencies.of(labels, no_combinations, starts)
     model = JointModel(prior_blend(method, len(starts) - 1), independent, starts)
     guesses = choose_labels(model.scores(by_learner), starts, model.seen) - starts[:-1]
     complete = np.where(labels == UNLABELLED, guesses, labels)

@@ -8,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from services.artifact import ignore_progress
-from services.multitask import linear_learning, tokens
-from services.multitask.features import BLOCK_WEIGHTS, BLOCKS, feature_keys
-from services.multitask.linear_learning import learn_linear
-from services.multitask.linear_scores import compile_linear, linear_scores
+from services.multitask import tokens
+from services.multitask.linear import learning
+from services.multitask.linear.features import BLOCK_WEIGHTS, BLOCKS, feature_keys
+from services.multitask.linear.learning import learn_linear
+from services.multitask.linear.scores import compile_linear, linear_scores
 from services.multitask.tokens import read_sample, read_tokens
 from services.text.hashing import word_keys
 
@@ -98,7 +99,7 @@ def test_scores_are_sublinear_tf_idf_times_the_stored_weights():
 
 
 def test_the_weights_have_a_bound(monkeypatch):
-    monkeypatch.setattr(linear_learning, "MOST_WEIGHTS", 60)
+    monkeypatch.setattr(learning, "MOST_WEIGHTS", 60)
     assert len(learn_linear(TEXTS, LABELS, [3], ignore_progress)["feature_keys"]) == 20
 
 

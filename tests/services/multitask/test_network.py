@@ -4,19 +4,19 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from services.multitask.adam import Parameter, corrected_rate, update, update_rows
-from services.multitask.convolution import gather_batch
+from services.lanes import aligned_zeros
 from services.multitask.labels import UNLABELLED
-from services.multitask.lanes import aligned_zeros
-from services.multitask.network import Network, drop_half
-from services.multitask.network_learning import choose_epochs, network_arrays, read_symbols
-from services.multitask.network_scores import NetworkScores, compile_network
-from services.multitask.pooling import BOUNDARY, FIRST_SYMBOL, MARGIN, UNKNOWN
-from services.multitask.products import multiply
+from services.multitask.network.adam import Parameter, corrected_rate, update, update_rows
+from services.multitask.network.convolution import gather_batch
+from services.multitask.network.layers import Network, drop_half
+from services.multitask.network.learning import choose_epochs, network_arrays, read_symbols
+from services.multitask.network.pooling import BOUNDARY, FIRST_SYMBOL, MARGIN, UNKNOWN
+from services.multitask.network.products import multiply
+from services.multitask.network.scores import NetworkScores, compile_network
+from services.multitask.network.symbols import MOST_SYMBOLS
+from services.multitask.network.wiring import Channel, wire
 from services.multitask.settings import Layout
-from services.multitask.symbols import MOST_SYMBOLS
 from services.multitask.tokens import read_tokens
-from services.multitask.wiring import Channel, wire
 
 TEXTS = ["a red bicycle", "", "a", "red smoke, red flames", "a bicycle in flames"]
 LABELS = np.array([[0, 1], [1, 0], [2, UNLABELLED], [UNLABELLED, 1], [1, 1]], dtype=np.int32)

@@ -2,8 +2,8 @@ import math
 
 import pytest
 
-from services.multitask.network_learning import choose_wiring
-from services.multitask.network_scores import NetworkScores
+from services.multitask.network.learning import choose_wiring
+from services.multitask.network.scores import NetworkScores
 from services.multitask.settings import ClassifierSettings
 from services.multitask.tables import compile_tables
 from services.multitask.tokens import read_tokens

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.kernels import kernel
-from services.multitask.lanes import (
+from services.lanes import (
     LANES,
     absolute,
     aligned_zeros,

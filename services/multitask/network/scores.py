@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.artifact import Arrays, checked_array, require
+from services.lanes import aligned_zeros, whole_lanes
 from services.linear.rows import Floats
-from services.multitask.lanes import aligned_zeros, whole_lanes
-from services.multitask.pooling import (
+from services.multitask.network.pooling import (
     FIRST_SYMBOL,
     MAX_WIDTH,
     Sequences,
@@ -16,8 +16,8 @@ from services.multitask.pooling import (
     max_pool,
     tap_numbers,
 )
-from services.multitask.products import multiply
-from services.multitask.symbols import MOST_SYMBOLS, encode
+from services.multitask.network.products import multiply
+from services.multitask.network.symbols import MOST_SYMBOLS, encode
 from services.multitask.tokens import Tokens, Unit
 from services.text.hashing import id_table
 

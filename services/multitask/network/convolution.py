@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.kernels import kernel
+from services.lanes import LANES, aligned_zeros, load, spread, store
 from services.linear.rows import entries
-from services.multitask.adam import Parameter, update, update_rows
-from services.multitask.lanes import LANES, aligned_zeros, load, spread, store
-from services.multitask.pooling import (
+from services.multitask.network.adam import Parameter, update, update_rows
+from services.multitask.network.pooling import (
     BOUNDARY,
     UNKNOWN,
     Sequences,
@@ -15,8 +15,8 @@ from services.multitask.pooling import (
     max_pool,
     tap_numbers,
 )
-from services.multitask.products import multiply
-from services.multitask.wiring import EMBEDDING_SIZE, Channel
+from services.multitask.network.products import multiply
+from services.multitask.network.wiring import EMBEDDING_SIZE, Channel
 
 EMBEDDING_DEVIATION = 0.1
 
@@ -35,16 +35,14 @@ class Convolution:
         self._table = aligned_zeros(symbol_count, self._blocks[-1])
         self._taps_by_column = aligned_zeros(EMBEDDING_SIZE, self._blocks[-1])
 
-        size = EMBEDDING_SIZE
-        self.embedding = Parameter.zeros(symbol_count, size)
-        self.taps = Parameter.zeros(self._blocks[-1], size)
+        self.embedding = Parameter.zeros(symbol_count, EMBEDDING_SIZE)
+        self.taps = Parameter.zeros(self._blocks[-1], EMBEDDING_SIZE)
         self.bias = Parameter.zeros(1, len(self.widths))
-        reach = np.repeat(self.widths * size, self.widths)[:, None] ** -0.5
-        taps = reach * random.uniform(-1, 1, (len(reach), size))
-        self.taps.values[tap_numbers(self.widths), :size] = taps
-        self.embedding.values[:, :size] = random.normal(
-            0, EMBEDDING_DEVIATION, (symbol_count, size)
-        )
+        reach = np.repeat(self.widths * EMBEDDING_SIZE, self.widths)[:, None] ** -0.5
+        taps = reach * random.uniform(-1, 1, (len(reach), EMBEDDING_SIZE))
+        embedding = random.normal(0, EMBEDDING_DEVIATION, (symbol_count, EMBEDDING_SIZE))
+        self.taps.values[tap_numbers(self.widths), :EMBEDDING_SIZE] = taps
+        self.embedding.values[:, :EMBEDDING_SIZE] = embedding
 
     def forward(self, rows: NDArray[np.int64], random: np.random.Generator) -> NDArray[np.float32]:
         seed = random.bit_generator.random_raw() >> 1

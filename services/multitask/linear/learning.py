@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from services.artifact import Arrays, Progress
 from services.linear.rows import Floats, Rows, column_counts
 from services.linear.svm import fit_svm
-from services.multitask.features import BLOCKS, PHRASE_BLOCKS, feature_keys
 from services.multitask.labels import UNLABELLED, Labels
+from services.multitask.linear.features import BLOCKS, PHRASE_BLOCKS, feature_keys
+from services.multitask.linear.weighting import count_features, weigh
 from services.multitask.tokens import common_keys, join_starts, read_in_chunks, read_sample
-from services.multitask.weighting import count_features, weigh
 from services.text.hashing import Keys, id_table
 
 MOST_FEATURES = 2**19

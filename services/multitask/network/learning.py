@@ -6,12 +6,12 @@ import numpy as np
 
 from services.artifact import Arrays, Progress
 from services.multitask.labels import Labels
-from services.multitask.network import BATCH_SIZE, Network
-from services.multitask.pooling import FIRST_SYMBOL, Sequences, tap_numbers
+from services.multitask.network.layers import BATCH_SIZE, Network
+from services.multitask.network.pooling import FIRST_SYMBOL, Sequences, tap_numbers
+from services.multitask.network.symbols import MOST_SYMBOLS, encode
+from services.multitask.network.wiring import EMBEDDING_SIZE, Channel, Wiring, wire
 from services.multitask.settings import ClassifierSettings
-from services.multitask.symbols import MOST_SYMBOLS, encode
 from services.multitask.tokens import Unit, common_keys, join_starts, read_in_chunks, read_sample
-from services.multitask.wiring import EMBEDDING_SIZE, Channel, Wiring, wire
 from services.text.hashing import Keys, id_table
 
 USUAL_EPOCHS = 12

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.kernels import kernel
-from services.multitask.lanes import LANES, load, spread, store
+from services.lanes import LANES, load, spread, store
 
 
 @kernel

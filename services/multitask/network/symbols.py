@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.kernels import kernel
-from services.multitask.pooling import BOUNDARY, FIRST_SYMBOL, MARGIN, UNKNOWN, Sequences
+from services.multitask.network.pooling import BOUNDARY, FIRST_SYMBOL, MARGIN, UNKNOWN, Sequences
 from services.multitask.tokens import Tokens, Unit
 from services.text.hashing import MISSING, KeyTable, find
 

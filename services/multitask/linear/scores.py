@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from services.artifact import Arrays, checked_array, require
 from services.intrinsics import prefetch
 from services.kernels import kernel
+from services.lanes import LANES, load, spread, store, whole_lanes
 from services.linear.rows import Floats, Rows, entries
-from services.multitask.features import feature_keys
-from services.multitask.lanes import LANES, load, spread, store, whole_lanes
+from services.multitask.linear.features import feature_keys
+from services.multitask.linear.weighting import count_features, weigh
 from services.multitask.tokens import Tokens, Unit
-from services.multitask.weighting import count_features, weigh
 from services.text.hashing import id_table
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.kernels import kernel
-from services.multitask.lanes import LANES, load, spread, store, where_greater
+from services.lanes import LANES, load, spread, store, where_greater
 
 BOUNDARY, UNKNOWN, FIRST_SYMBOL = 0, 1, 2
 MAX_WIDTH = 5

@@ -1,7 +1,7 @@
 """Sixteen floats as one value, which kernels keep in vector registers.
 
-numba vectorises long loops by itself, but not a running sum or maximum over short rows, which is
-all that a small network does. LLVM splits the vector to fit whatever processor it compiles for.
+numba vectorises long loops by itself, but not a running sum or maximum over short rows.
+LLVM splits the vector to fit whatever processor it compiles for.
 """
 
 import operator
@@ -62,13 +62,13 @@ def _is_matrix(array: Any, *dtypes: Any) -> bool:
 
 
 def _load(_typing: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """load(matrix, row, column): matrix[row, column : column + LANES], of float32 or int8."""
+    """load(matrix, row, column): matrix[row, column : column + LANES], as floats."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         values = builder.load(_address(context, builder, signature, arguments), align=1)
         return values if matrix.dtype == types.float32 else builder.sitofp(values, _VECTOR)
 
-    fits = _is_matrix(matrix, types.float32, types.int8)
+    fits = _is_matrix(matrix, types.float32, types.int16, types.int8)
     return (_lanes(matrix, row, column), generate) if fits else None
 
 

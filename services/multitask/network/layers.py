@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from services.artifact import Progress
 from services.kernels import kernel
-from services.multitask.adam import Parameter, corrected_rate, update
-from services.multitask.convolution import Convolution
 from services.multitask.labels import UNLABELLED, Labels
-from services.multitask.pooling import Sequences
-from services.multitask.products import multiply
+from services.multitask.network.adam import Parameter, corrected_rate, update
+from services.multitask.network.convolution import Convolution
+from services.multitask.network.pooling import Sequences
+from services.multitask.network.products import multiply
+from services.multitask.network.wiring import Wiring
 from services.multitask.tokens import Unit
-from services.multitask.wiring import Wiring
 
 BATCH_SIZE = 32
 LEARNING_RATE = 5e-3

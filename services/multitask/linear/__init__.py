@@ -1,0 +1,1 @@
+"""Linear weights over words, phrases and character n-grams."""
