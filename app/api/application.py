@@ -12,7 +12,7 @@ from fastapi_swagger import patch_fastapi
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
-from app.api import datasets, documents, health, jobs
+from app.api import datasets, documents, health, jobs, selection
 from app.api.gateway import Gateway
 from app.api.metrics import Metrics
 from app.api.problems import Problem
@@ -52,7 +52,7 @@ def create_app(runtime: Runtime) -> ASGIApp:
     api.state.metrics = Metrics(runtime.store)
     api.state.children = CapacityLimiter(_CHILDREN_AT_ONCE)
     kinds = [import_module(f"app.api.{module}") for module in MODULES]
-    for module in (documents, datasets, *kinds, jobs, health, console):
+    for module in (documents, datasets, selection, *kinds, jobs, health, console):
         api.include_router(module.router)
     patch_fastapi(api, redirect_from_root_to_docs=False)
     return Gateway(api, runtime, api.state.metrics)

@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import Field
 
 from models_store import records
+from services.choosing.ranking import rank, ranked_documents
 from services.datasets.reading import as_document, find_dataset
 from services.documents import Document
 from services.files.export import ExportFormat, write_documents
@@ -14,9 +15,10 @@ from services.filtering.reports import topics as topic_reports
 from services.kinds.filters import KIND as FILTERS
 from services.models.catalog import find_versions
 from services.models.storage import read_artifact
-from services.schema import Name, Schema
+from services.schema import Label, Name, Schema
 from services.scoring.cache import load_tables
 from services.store import Store
+from services.text.languages import Language
 
 _DOCUMENTS_A_STEP = 512
 
@@ -26,14 +28,23 @@ class ExportQuery(Schema):
     filter: Name | None = Field(
         default=None, description="Add this filter's probabilities, as `score:TOPIC` columns."
     )
+    rank: Label | None = Field(
+        default=None,
+        description="Order by this topic: the relevant, the unjudged from the likeliest, then the "
+        "irrelevant. Adds `rank:TOPIC`, `verdict:TOPIC` and `probability:TOPIC` columns.",
+    )
+    language: Language = "english"
 
 
 def export_dataset(store: Store, name: str, query: ExportQuery, path: Path) -> None:
     with store.database.reading() as connection:
         dataset = find_dataset(connection, name)
+        places = rank(connection, dataset, query.rank, query.language) if query.rank else []
 
         def documents() -> Iterator[Document]:
-            stored = map(as_document, records.scan(connection, dataset))
+            stored: Iterator[Document] = map(as_document, records.scan(connection, dataset))
+            if query.rank:
+                stored = ranked_documents(connection, dataset, query.rank, places)
             return _with_scores(store, query.filter, stored) if query.filter else stored
 
         write_documents(documents, query.format, path)

@@ -9,6 +9,7 @@ from sqlalchemy.exc import DBAPIError
 
 from models_store import jobs
 from services.artifact import Progress
+from services.choosing.selecting import selection_task
 from services.datasets.imports import import_task
 from services.jobs.ledger import Run
 from services.models.evaluation import evaluation_task
@@ -19,6 +20,7 @@ _TASKS: dict[str, Callable[..., None]] = {
     "train": training_task,
     "evaluate": evaluation_task,
     "import": import_task,
+    "select": selection_task,
 }
 _REPORT_SECONDS = 0.3
 

@@ -13,7 +13,9 @@ Basis = Literal["centres", "query", "judgements"]
 class Offer(BaseModel):
     id: str
     text: str
-    probability: float = Field(description="Of being relevant. Rough until both verdicts are known.")
+    probability: float = Field(
+        description="Of being relevant. Rough until both verdicts are known."
+    )
     metadata: Json
 
 

@@ -1,0 +1,1 @@
+"""Choosing documents: the circle experiment, labelling, reviews, subsets and speed."""

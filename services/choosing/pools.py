@@ -1,0 +1,103 @@
+"""A stored dataset as the method sees it: distinct texts, and the verdicts on one topic."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection
+
+from models_store import records
+from models_store.records import Collection, Record
+from services.corpus import IRRELEVANT, RELEVANT, fingerprints
+from services.datasets.reading import as_document, find_dataset
+from services.datasets.tally import Tally
+from services.documents import is_blank
+from services.linear.rows import Rows
+from services.selection.learner import Verdicts
+from services.selection.pool import Pool, build_pool
+from services.store import Store
+
+
+class StoredPool(NamedTuple):
+    pool: Pool
+    ids: list[str]
+    """For each row, the first document with that text."""
+    row_of_id: dict[str, int]
+    """Copies share a row, and documents without text have none."""
+    text_revision: int
+
+    def mask(self, ids: Iterable[str]) -> NDArray[np.bool_]:
+        mask = np.zeros(self.pool.size, np.bool_)
+        mask[[self.row_of_id[each] for each in ids if each in self.row_of_id]] = True
+        return mask
+
+    def verdicts(self, by_id: dict[str, bool]) -> Verdicts:
+        """A text is relevant if any of its copies is."""
+        verdicts = np.zeros(self.pool.size, np.int8)
+        verdicts[self.mask(by_id)] = IRRELEVANT
+        verdicts[self.mask(each for each, relevant in by_id.items() if relevant)] = RELEVANT
+        return verdicts
+
+    def query(self, text: str) -> Rows | None:
+        """None if no document has any of its words."""
+        row = self.pool.index.read(text) if text else None
+        return row if row and len(row.columns) else None
+
+
+class Judged(NamedTuple):
+    """The verdicts on a topic at one revision."""
+
+    topic: str
+    by_id: dict[str, bool]
+    is_exhaustive: bool
+    revision: int
+
+    def following(self, connection: Connection, dataset: Collection) -> "Judged":
+        """The same at a later revision, from only the records that have changed since."""
+        if dataset.revision <= self.revision:
+            return self
+        if self.is_exhaustive != (self.topic in Tally(dataset.summary).exhaustive):
+            return judged_in(connection, dataset, self.topic)
+        return self.taking(records.changed_since(connection, dataset, self.revision), dataset)
+
+    def taking(self, changed: Iterable[Record], dataset: Collection) -> "Judged":
+        by_id, exhaustive = self.by_id.copy(), [self.topic] * self.is_exhaustive
+        for record in changed:
+            verdict = as_document(record).verdict(self.topic, exhaustive)
+            if verdict is None:
+                by_id.pop(record.id, None)
+            else:
+                by_id[record.id] = verdict
+        return self._replace(by_id=by_id, revision=dataset.revision)
+
+
+def pool_in(connection: Connection, dataset: Collection, language: str) -> StoredPool:
+    scanned = records.scan(connection, dataset)
+    texts = {record.id: record.text for record in scanned if not is_blank(record.text)}
+    keys = fingerprints(list(texts.values())).tolist()
+    rows: dict[int, int] = {}
+    ids, row_of_id = [], {}
+    for record_id, key in zip(texts, keys, strict=True):
+        if key not in rows:
+            rows[key] = len(ids)
+            ids.append(record_id)
+        row_of_id[record_id] = rows[key]
+    pool = build_pool([texts[record_id] for record_id in ids], language)
+    return StoredPool(pool, ids, row_of_id, dataset.text_revision)
+
+
+def judged_in(connection: Connection, dataset: Collection, topic: str) -> Judged:
+    is_exhaustive = topic in Tally(dataset.summary).exhaustive
+    candidates = records.scan(connection, dataset, mentioning="" if is_exhaustive else topic)
+    return Judged(topic, {}, is_exhaustive, 0).taking(candidates, dataset)
+
+
+def read_pool(store: Store, name: str, language: str) -> StoredPool:
+    with store.database.reading() as connection:
+        return pool_in(connection, find_dataset(connection, name), language)
+
+
+def read_judged(store: Store, name: str, topic: str) -> Judged:
+    with store.database.reading() as connection:
+        return judged_in(connection, find_dataset(connection, name), topic)
