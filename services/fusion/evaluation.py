@@ -14,16 +14,11 @@ from services.fusion.settings import Item
 
 def evaluate(scorer: Scorer, items: Iterable[Item]) -> Evaluation:
     """Items without a label are passed over."""
-    labels: list[int] = []
-
-    def is_labelled(item: Item) -> bool:
-        if (label := item.get("label")) is not None:
-            labels.append(scorer.class_number(None, label))
-        return label is not None
-
-    outputs = scorer.read(filter(is_labelled, items))
+    labelled = [item for item in items if item.get("label")]
+    labels = [scorer.class_number(item["label"]) for item in labelled]
     if not labels:
         raise InvalidError("No item has a `label`, so there is nothing to measure. Add labels.")
+    outputs = scorer.read(labelled)
     panel = Panel(scorer.sources, scorer.classes, outputs, np.array(labels, np.int32))
     posteriors = scorer.posteriors(outputs)
     truth = np.eye(len(scorer.classes))[labels]

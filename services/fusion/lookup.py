@@ -16,7 +16,7 @@ class Lookup(dict[Any, Value]):
 
     def __missing__(self, key: Any) -> Value:
         value = self._find(key)
-        # True and 1 are one key but two classes, so only text is remembered.
-        if type(key) is str and len(self) < self.CAPACITY:
+        # True and 1 are one key but two classes, so numbers are not remembered.
+        if (key is None or type(key) is str) and len(self) < self.CAPACITY:
             self[key] = value
         return value

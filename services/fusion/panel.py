@@ -1,22 +1,22 @@
 """The training data of a fusion: what a panel of sources said, and the labels that are known."""
 
-from array import array
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import chain
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
 
 from services.errors import InvalidError, TooLargeError, listed
+from services.fusion.collector import BARE, SILENT, Collector, Columns, as_outputs
 from services.fusion.lookup import Lookup
-from services.fusion.outputs import Collector, Flags, Floats, Indices, Outputs, Source
+from services.fusion.outputs import Flags, Floats, Indices, Outputs
 from services.fusion.settings import MAX_CLASSES, MAX_SOURCES, FusionSettings
 from services.schema import as_label
 
-UNLABELLED = -1
+UNLABELLED = SILENT
+_ITEMS_A_CHUNK = 2000
 MAX_CHANNEL_CELLS = 5_000_000
 MAX_PROBABILITIES = 200_000_000
 SAMPLE_CELLS = 4_000_000
@@ -35,20 +35,26 @@ class Panel:
     @classmethod
     def of(cls, items: Iterable[Mapping[str, Any]], settings: FusionSettings) -> Self:
         """Read a stream of items, keeping a few bytes for each output."""
-        names = _Names(settings)
-        collector = Collector(Lookup(names.source))
-        label_numbers = Lookup(partial(names.class_number, None))
-        labels = array("i")
-        for item in items:
-            collector.add(item.get("outputs") or {})
-            label = item.get("label")
-            labels.append(UNLABELLED if label is None else label_numbers[label])
-        _check_size(collector, len(names.sources), len(names.classes))
-        names.check_spellings()
-        sources = _sort(list(names.sources), collector.sources)
-        classes = _sort(list(names.classes), collector.classes, labels)
-        outputs = collector.outputs(len(classes))
-        return cls(sources, classes, outputs, np.frombuffer(labels, np.int32))
+        sources: dict[str, int] = {}
+        classes = {name: at for at, name in enumerate(dict.fromkeys(settings.classes or ()))}
+        numbers = Lookup(partial(_number, sources)), Lookup(partial(_number, classes))
+        collector = Collector(*numbers, settings.class_map)
+        chunks, items = [], iter(items)
+        while chunk := list(islice(items, _ITEMS_A_CHUNK)):
+            given = [collector.classes[item.get("label")] for item in chunk]
+            chunks.append((np.array(given, np.int32), *collector.columns(chunk)))
+        if not any(len(bare) + len(keys) for *_, bare, keys, _ in chunks):
+            raise InvalidError("No item has an output. Register the sources' outputs first.")
+        labels, *fields = map(np.concatenate, zip(*chunks, strict=True))
+        del chunks
+        columns = Columns(*fields)
+        _check_size(columns, len(sources), len(classes))
+        source_names = _sort(sources, columns.sources)
+        class_names = _sort(classes, labels, columns.bare, columns.keys)
+        outputs = as_outputs(columns, source_names, len(classes))
+        panel = cls(source_names, class_names, outputs, labels)
+        _check_spellings(panel, columns, settings.classes)
+        return panel
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -96,59 +102,22 @@ def tally(shape: tuple[int, ...], *indices: Indices) -> Floats:
     return np.bincount(cells, minlength=np.prod(shape)).reshape(shape).astype(np.float64)
 
 
-class _Names:
-    """Numbers sources and classes as they first appear."""
-
-    def __init__(self, settings: FusionSettings) -> None:
-        self._settings = settings
-        self._spoken: dict[str | None, set[str]] = defaultdict(set)
-        self.sources: dict[str, Source] = {}
-        self.classes = {name: at for at, name in enumerate(dict.fromkeys(settings.classes or ()))}
-
-    def source(self, name: str) -> Source:
-        spellings = Lookup(partial(self.class_number, name))
-        return self.sources.setdefault(name, Source(len(self.sources), spellings))
-
-    def class_number(self, source: str | None, spelling: object) -> int:
-        name = str(as_label(spelling))
-        name = self._settings.class_map.get(source or "", {}).get(name, name)
-        if self._settings.classes and name not in self.classes:
-            speaker = f"Source {listed([source])}" if source else "A label"
-            raise InvalidError(
-                f"{speaker} names {listed([name])}, which is not among `classes` "
-                f"({listed(self.classes)}). Add it there, or translate it with `class_map`."
-            )
-        self._spoken[source].add(name)
-        return self.classes.setdefault(name, len(self.classes))
-
-    def check_spellings(self) -> None:
-        """Refuse a source that shares no class with the labels or with any other source."""
-        if self._settings.classes or len(self._spoken) < 2:
-            return
-        speakers = Counter(chain.from_iterable(self._spoken.values()))
-        for source, own in self._spoken.items():
-            if source is not None and all(speakers[name] == 1 for name in own):
-                raise InvalidError(
-                    f"Source {listed([source])} names {listed(sorted(own))}, but the others name "
-                    f"{listed(sorted(speakers.keys() - own))}. Translate its classes with "
-                    "`class_map`, or declare `classes` if they really differ."
-                )
+def _number(numbers: dict[str, int], spelling: object) -> int:
+    """Number names as they first appear."""
+    name = as_label(spelling)
+    return SILENT if name in (None, "") else numbers.setdefault(str(name), len(numbers))
 
 
-def _sort(names: list[str], *columns: "array[int]") -> list[str]:
+def _sort(numbers: dict[str, int], *columns: Indices) -> list[str]:
     """Sort names, and renumber the columns that refer to them, in place."""
-    ordered = sorted(names)
-    places = {name: place for place, name in enumerate(ordered)}
-    renumbering = np.array([*map(places.get, names), UNLABELLED], np.int32)
+    places = {name: place for place, name in enumerate(sorted(numbers))}
+    renumbering = np.array([*map(places.get, numbers), SILENT], np.int32)
     for column in columns:
-        numbers = np.frombuffer(column, np.int32)
-        numbers[:] = renumbering[numbers]
-    return ordered
+        column[:] = renumbering[column]
+    return list(places)
 
 
-def _check_size(collector: Collector, sources: int, classes: int) -> None:
-    if not collector.sources:
-        raise InvalidError("No item has an output. Register the sources' outputs first.")
+def _check_size(columns: Columns, sources: int, classes: int) -> None:
     if classes < 2:
         raise InvalidError("The items name only one class. Add others, or declare `classes`.")
     if sources > MAX_SOURCES or classes > MAX_CLASSES or sources * classes**2 > MAX_CHANNEL_CELLS:
@@ -157,7 +126,31 @@ def _check_size(collector: Collector, sources: int, classes: int) -> None:
             f"{MAX_SOURCES:,} sources, {MAX_CLASSES:,} classes, and {MAX_CHANNEL_CELLS:,} for "
             "sources × classes². Delete any source that holds scores, ids or texts, not classes."
         )
-    if np.count_nonzero(np.frombuffer(collector.sizes, np.int32)) * classes > MAX_PROBABILITIES:
+    if (len(columns.sizes) - len(columns.bare)) * classes > MAX_PROBABILITIES:
         raise TooLargeError(
             f"The outputs hold over {MAX_PROBABILITIES:,} probabilities. Delete unlabelled items."
         )
+
+
+def _check_spellings(panel: Panel, columns: Columns, declared: list[str] | None) -> None:
+    """Refuse undeclared classes or, with none declared, a source that shares none with others."""
+    # The last row is for the labels, and the last column takes the blanks.
+    marks = np.zeros((len(panel.sources) + 1, len(panel.classes) + 1), np.bool_)
+    marks[columns.sources[columns.sizes == BARE], columns.bare] = True
+    marks[columns.sources.repeat(np.maximum(columns.sizes, 0)), columns.keys] = True
+    marks[-1, panel.labels] = True
+    named, classes = marks[:, :-1], np.array(panel.classes, object)
+    shared = named.sum(axis=0) > 1
+    speakers = [*(f"Source {listed([name])}" for name in panel.sources), "A label"]
+    for speaker, own in zip(speakers, named, strict=True):
+        if declared and (unknown := sorted({*classes[own]}.difference(declared))):
+            raise InvalidError(
+                f"{speaker} names {listed(unknown)}, but `classes` is {listed(declared)}. Add to "
+                "that, or translate with `class_map`."
+            )
+        if not declared and own.any() and not own.all() and not shared[own].any():
+            raise InvalidError(
+                f"{speaker} names {listed(classes[own])}, but the others name "
+                f"{listed(classes[~own])}. Translate a source's classes with `class_map`, or "
+                "declare `classes` if they really differ."
+            )

@@ -38,7 +38,9 @@ def compare(
     decisions = np.full(len(panel), fallback)
     decisions[owners[outputs.sources == best]] = outputs.stated[outputs.sources == best]
     alone = mistakes(decisions)
-    fused = mistakes(np.where(np.diff(outputs.starts), scores.argmax(axis=1), fallback))
+    chosen = np.where(np.diff(outputs.starts), scores.argmax(axis=1), fallback)
+    fused = mistakes(chosen)
+    confusion = np.array([np.bincount(chosen, column, len(prior)) for column in truth.T])
     return {
         **rate(fused),
         "estimated": estimated,
@@ -47,6 +49,7 @@ def compare(
         "best_source": {"source": panel.sources[best], **rate(alone)},
         "beats_best_source": bool(fused.sum() < alone.sum()),
         "verdict": _verdict(fused, alone, panel.sources[best], estimated),
+        "confusion": _by_name(confusion, panel.classes),
     }
 
 
@@ -85,7 +88,7 @@ def describe_sources(
             "accuracy": float(right[source] / judged[source]) if judged[source] else None,
             "weight": float(reach[source] / (reach.sum() or 1)),
             "inverted": bool(inverted[source]) and beliefs is None,
-            "confusion": _by_name(confusion[source].T.round(1), panel.classes),
+            "confusion": _by_name(confusion[source].T, panel.classes),
         }
         for source, name in enumerate(panel.sources)
     ]
@@ -94,6 +97,7 @@ def describe_sources(
 def _by_name(counts: Floats, classes: list[str]) -> dict[str, dict[str, float]]:
     """Empty cells are left out, since with many classes they are nearly all."""
     named: dict[str, dict[str, float]] = {}
+    counts = counts.round(1)
     for row, column in np.argwhere(counts).tolist():
         count = float(counts[row, column])
         named.setdefault(classes[row], {})[classes[column]] = (

@@ -6,6 +6,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 ByClass = dict[str, float]
+Confusion = Annotated[dict[str, ByClass], Field(description="By true class, then stated class.")]
 
 
 class Contribution(TypedDict):
@@ -52,6 +53,7 @@ class Comparison(ErrorRate):
     best_source: BestSource
     beats_best_source: bool
     verdict: str
+    confusion: Confusion
 
 
 class SourceReport(TypedDict):
@@ -60,9 +62,7 @@ class SourceReport(TypedDict):
     accuracy: Annotated[float | None, Field(description="Where it answers. Null if unknown.")]
     weight: Annotated[float, Field(description="How far an answer moves the scores. All sum to 1.")]
     inverted: Annotated[bool, Field(description="Its answers count against the class they name.")]
-    confusion: Annotated[
-        dict[str, dict[str, float]], Field(description="Counts by true class, then stated class.")
-    ]
+    confusion: Confusion
 
 
 class FusionMetrics(Comparison):

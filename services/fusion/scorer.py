@@ -1,17 +1,17 @@
 """Fusing new items."""
 
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from services.artifact import Tables
 from services.errors import InvalidError, listed
+from services.fusion.collector import SILENT, Collector, as_outputs
 from services.fusion.decoder import Decoder, add_output, contributions, normalise
 from services.fusion.lookup import Lookup
 from services.fusion.model import COMPLETE, SEVERAL_MISSING
-from services.fusion.outputs import Collector, Floats, Indices, Outputs, Source
+from services.fusion.outputs import Floats, Indices, Outputs
 from services.fusion.patterns import pattern_key
 from services.fusion.results import FusedItem
 from services.fusion.settings import FuseRequest, Item
@@ -36,9 +36,8 @@ class Scorer:
         self.sources: list[str] = header["sources"]
         self.classes: list[str] = header["classes"]
         self.prior: Floats = arrays["prior"]
-        self._class_map: dict[str, dict[str, str]] = header["class_map"]
-        self._class_numbers = {name: number for number, name in enumerate(self.classes)}
-        self._lookup = Lookup(self._source)
+        lookups = Lookup(self._source_number), Lookup(self.class_number)
+        self._collector = Collector(*lookups, header["class_map"])
         self._decoders = Decoder(*(arrays[name] for name in Decoder._fields))
         self._rules = Rules(
             arrays["stand_ins"],
@@ -67,34 +66,29 @@ class Scorer:
             self._explain(results, outputs, routes)
         return results
 
-    def read(self, items: Iterable[Item]) -> Outputs:
-        collector = Collector(self._lookup)
-        for item in items:
-            collector.add(item.get("outputs") or {})
-        return collector.outputs(len(self.classes))
+    def read(self, items: Sequence[Item]) -> Outputs:
+        return as_outputs(self._collector.columns(items), self.sources, len(self.classes))
 
     def posteriors(self, outputs: Outputs) -> Floats:
         return fuse(self._decoders, self._rules, outputs)[0]
 
-    def class_number(self, source: str | None, spelling: object) -> int:
-        name = str(as_label(spelling))
-        name = self._class_map.get(source or "", {}).get(name, name)
-        if name not in self._class_numbers:
+    def class_number(self, spelling: object) -> int:
+        if (name := as_label(spelling)) in (None, ""):
+            return SILENT
+        if name not in self.classes:
             raise InvalidError(
-                f"{f'Source {listed([source])}' if source else 'A label'} names the class "
-                f"{listed([name])}, but this version knows {listed(self.classes)}. Retrain with it "
-                "in `classes`, or translate it with `class_map`."
+                f"This version knows the classes {listed(self.classes)}, not {listed([name])}. "
+                "Retrain with it in `classes`, or translate it with `class_map`."
             )
-        return self._class_numbers[name]
+        return self.classes.index(name)
 
-    def _source(self, spelling: str) -> Source:
-        name = str(as_label(spelling))
-        if name not in self.sources:
+    def _source_number(self, spelling: str) -> int:
+        if (name := as_label(spelling)) not in self.sources:
             raise InvalidError(
                 f"This version knows the sources {listed(self.sources)}, not {listed([name])}. "
                 "Leave it out, or register its outputs and retrain."
             )
-        return Source(self.sources.index(name), Lookup(partial(self.class_number, name)))
+        return self.sources.index(name)
 
     def _explain(self, results: Sequence[FusedItem], outputs: Outputs, routes: Indices) -> None:
         added = np.empty((len(outputs.sources), len(self.classes)))
@@ -146,7 +140,6 @@ def fuse(decoders: Decoder, rules: Rules, outputs: Outputs) -> tuple[Floats, Ind
         start, end, scores = outputs.starts[item], outputs.starts[item + 1], posteriors[item]
         at = _choose_decoder(rules.stand_ins, outputs.sources[start:end], regulars, places)
         bias, table, edges, sharpness, mixing = decoders
-        at = min(max(at, 0), len(bias) - 1)  # A source sent under two spellings counts twice.
         decoder = Decoder(bias[at], table[at], edges[at], sharpness[at], mixing[at])
         pattern = MISSING
         if at == COMPLETE and end > start:

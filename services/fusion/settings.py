@@ -1,12 +1,11 @@
 """What a user sends: items, the settings of a training, and a batch to fuse."""
 
-from typing import Annotated, Any, Literal, NotRequired, Self
+from typing import Annotated, Literal, NotRequired, Self
 
 from pydantic import (
     BeforeValidator,
-    ConfigDict,
     Field,
-    GetPydanticSchema,
+    SkipValidation,
     model_validator,
     with_config,
 )
@@ -22,36 +21,28 @@ _ROUNDING = 0.025
 
 Method = Literal["auto", "map", "approx-map", "majority", "soft"]
 
-_ONE_FAULT: Any = {
-    "custom_error_type": "output",
-    "custom_error_message": "an output is a class, a map from class to probability, or null",
-}
-
-# Spellings are tidied when they are looked up, which costs less than a validator on each.
-Output = Annotated[
-    str | dict[str, float] | int | float | bool,
-    GetPydanticSchema(lambda union, build: build(union) | _ONE_FAULT),
-]
+Output = SkipValidation[str | dict[str, float] | int | float | bool | None]
+"""Checked by whatever reads it, since validating a batch would take longer than fusing it."""
 
 
-def check_probabilities(source: str, probabilities: dict[str, float]) -> None:
-    """Accept a distribution, or a single class with its probability."""
-    values = probabilities.values()
-    total = sum(values)
-    lowest = 1 - _ROUNDING if len(values) > 1 else 0
-    if not (lowest <= total <= 1 + _ROUNDING and min(values, default=0) >= 0):
-        raise InvalidError(
-            f"The probabilities of source {listed([source])} must lie between 0 and 1 and sum to "
-            f"1, but sum to {total:.4g}, the least being {min(values):.4g}. Apply a softmax to "
-            "logits, or send only the top class with its probability."
-        )
+def is_distribution(total: float, least: float, size: int) -> bool:
+    """Whether a map's values are a distribution, or else a lone class's probability."""
+    return least >= 0 and total <= 1 + _ROUNDING and (size == 1 or total >= 1 - _ROUNDING)
+
+
+def faulty_output(source: str) -> InvalidError:
+    return InvalidError(
+        f"The output of source {listed([source])} must be a class, null, or a map from class to "
+        "probabilities between 0 and 1 that sum to 1. Apply a softmax to logits, or send only the "
+        "top class with its probability."
+    )
 
 
 def _unless_blank(value: object) -> object:
     return None if is_blank(value) else value
 
 
-@with_config(ConfigDict(extra="forbid", allow_inf_nan=True))
+@with_config(extra="forbid")
 class Item(TypedDict):
     """One thing that the sources have judged. `label` is its true class, if that is known."""
 
@@ -60,7 +51,7 @@ class Item(TypedDict):
     text: NotRequired[Annotated[str | None, Field(description="What hosted sources read.")]]
     outputs: NotRequired[
         Annotated[
-            dict[str, Output | None] | None,
+            dict[str, Output] | None,
             Field(description="By source: a class, a map from class to probability, or null."),
         ]
     ]

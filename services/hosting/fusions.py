@@ -1,6 +1,6 @@
 """Fusions with hosted sources. Each carries a copy of its hosts, and so stands alone."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -90,19 +90,21 @@ class HostingScorer(Scorer):
             scorer = HOST_KINDS[kind].load(Tables(header, _unnested(number, tables.arrays)))
             self._hosts[source] = Host(HOST_KINDS[kind], scorer, subject)
 
-    def read(self, items: Iterable[Item]) -> Outputs:
-        return super().read(with_hosted_outputs(map(self._as_known, items), self._hosts))
+    def read(self, items: Sequence[Item]) -> Outputs:
+        known = [
+            self._as_known(item) if type(item.get("outputs")) is Registered else item
+            for item in items
+        ]
+        return super().read([*with_hosted_outputs(known, self._hosts)] if self._hosts else known)
 
     def _as_known(self, item: Item) -> Item:
-        if not isinstance(outputs := item.get("outputs"), Registered):
-            return item
+        outputs = item["outputs"] or {}
         return item | {"outputs": {name: outputs[name] for name in outputs if name in self._known}}
 
 
-def with_hosted_outputs(items: Iterator[Item], hosts: Mapping[str, Host]) -> Iterator[Item]:
+def with_hosted_outputs(items: Iterable[Item], hosts: Mapping[str, Host]) -> Iterator[Item]:
     """Have each host answer for the items that have a text."""
-    if not hosts:
-        yield from items
+    items = iter(items)
     while step := [item.copy() for item in islice(items, _ITEMS_A_STEP)]:
         readable = [item for item in step if not is_blank(item.get("text"))]
         texts = [str(item["text"]) for item in readable]

@@ -20,7 +20,7 @@ from services.fusion.settings import Item
 from services.items.options import ItemOptions
 from services.items.reading import ITEMS, Totals, as_item, as_record, missing_items, unknown_ids
 from services.items.tables import ItemFile
-from services.items.tidying import Tidier, merged
+from services.items.tidying import merged, tidied
 from services.limits import check_limit, check_text
 from services.store import Store
 
@@ -134,16 +134,8 @@ def _editing(store: Store, name: str) -> Iterator[_Editor]:
 
 
 def register_items(store: Store, name: str, items: Iterable[Item]) -> Registration:
-    def tidied() -> Iterator[Item]:
-        tidy = Tidier()
-        for position, item in enumerate(items):
-            try:
-                yield tidy(item)
-            except InvalidError as fault:
-                raise InvalidError(f"items.{position}: {fault}") from None
-
     with _editing(store, name) as editor:
-        return editor.register(tidied())
+        return editor.register(tidied(items))
 
 
 def register_file(

@@ -1,6 +1,6 @@
 """Items in the one form in which they are kept, and merging two reports on one item."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from services.documents import is_blank
 from services.errors import InvalidError
 from services.fusion.lookup import Lookup
-from services.fusion.settings import Item, check_probabilities
+from services.fusion.settings import Item, faulty_output, is_distribution
 from services.schema import MAX_ID_LENGTH, Id, Label
 
 _ID, _LABEL = TypeAdapter[str](Id), TypeAdapter[str](Label)
@@ -23,25 +23,34 @@ class Tidier:
     def __call__(self, item: Mapping[str, Any]) -> Item:
         names = self._names
         outputs: dict[str, Any] = {}
-        try:
-            for source, output in (item.get("outputs") or {}).items():
+        for source, output in (item.get("outputs") or {}).items():
+            try:
                 if output and type(output) is dict:
-                    check_probabilities(source, output)
+                    if not is_distribution(sum(output.values()), min(output.values()), len(output)):
+                        raise faulty_output(source)
                     outputs[names[source]] = {names[name]: p for name, p in output.items()}
                 elif output != {} and not is_blank(output):
                     outputs[names[source]] = names[output]
-            tidy: Item = {"outputs": outputs}
-            if not is_blank(item.get("label")):
-                tidy["label"] = names[item["label"]]
-        except TypeError:
-            raise InvalidError(
-                "A class must be text or a number, and a probability a number."
-            ) from None
+            except (TypeError, OverflowError):
+                raise faulty_output(source) from None
+        tidy: Item = {"outputs": outputs}
+        if not is_blank(label := item.get("label")):
+            tidy["label"] = names[label] if type(label) is str else _name(label)
         if not is_blank(item.get("id")):
             tidy["id"] = _checked(_ID, item["id"], "An id")
         if not is_blank(item.get("text")):
             tidy["text"] = str(item["text"])
         return tidy
+
+
+def tidied(items: Iterable[Item]) -> Iterator[Item]:
+    """Tidy a request's items, and say which one is at fault."""
+    tidy = Tidier()
+    for position, item in enumerate(items):
+        try:
+            yield tidy(item)
+        except InvalidError as fault:
+            raise InvalidError(f"items.{position}: {fault}") from None
 
 
 def merged(earlier: Item, later: Item) -> Item:

@@ -26,6 +26,7 @@ from services.hosting.fusions import (
 )
 from services.items.editing import register_items
 from services.items.reading import ITEMS, count_items, is_reference, look_up, stream_items
+from services.items.tidying import tidied
 from services.models.kind import Evaluation, Kind
 from services.models.training import train_model
 from services.schema import Json
@@ -60,6 +61,9 @@ class Fusions(Kind[ItemStream, FusionSettings, FuseRequest]):
     def check_training(self, store: Store, name: str, settings: FusionSettings) -> None:
         count_items(store, name)
         pin(store, settings.hosted)
+
+    def check_evaluation(self, store: Store, evaluation: FusionEvaluation) -> None:
+        list(tidied(evaluation.items))
 
     def training_data(self, store: Store, name: str, settings: FusionSettings) -> ItemStream:
         return ItemStream(store, partial(stream_items, store, name))

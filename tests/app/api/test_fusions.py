@@ -56,7 +56,11 @@ def test_bad_outputs_are_refused_by_name(api, path):
         ("fuse", {"stranger": "c0"}, "stranger"),
         ("fuse", {"s0": "bird"}, "bird"),
         ("fuse", {"s1": {"c0": 2.3, "c1": -1.1}}, "s1"),
-        ("fuse", {"s1": [0.2, 0.8]}, "s1: an output is"),
+        ("fuse", {"s1": [0.2, 0.8]}, "s1"),
+        ("fuse", {"s1": {"c0": None, "c1": "1"}}, "s1"),
+        ("fuse", {"s0": "c0", "s0 ": "c1"}, "s0"),
+        ("items", {"s1": [0.2, 0.8]}, "s1"),
+        ("evaluate", {"s1": {"c0": "high"}}, "s1"),
         ("items", {"s1": {"c0": -0.1, "c1": 1.1}}, "s1"),
     ]:
         response = api.post(f"{path}/{route}", json={"items": [{"id": "x", "outputs": outputs}]})

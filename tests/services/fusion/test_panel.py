@@ -39,11 +39,13 @@ def test_numbers_and_booleans_are_read_as_their_text():
         {"a": 3.1, "b": 0.4},
         {"a": 0.3, "b": 0.1},
         {"a": 80.0},
+        {"a": None, "b": 1},
+        [0.5, 0.5],
     ],
 )
 def test_what_is_no_distribution_is_refused(output):
     with pytest.raises(InvalidError, match="'net'"):
-        panel_of([{"outputs": {"net": output}}])
+        panel_of([{"outputs": {"net": output}}], classes=["a", "b"])
 
 
 def test_a_source_with_its_own_spelling_needs_a_class_map():
