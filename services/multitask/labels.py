@@ -49,8 +49,8 @@ def choose_tasks(corpus: Corpus, wanted: list[str] | None) -> tuple[Tasks, list[
         tasks[task] = sorted(counts)
         if lone := [name for name in tasks[task] if counts[name] == 1]:
             warnings.append(
-                f"In task {task!r}, {listed(lone)} learned from one example each, "
-                "which the held-out figures can only count as missed. Label more of them."
+                f"Task {task!r} has only one example of {listed(lone)}. Such a class is learned, "
+                "but the held-out figures can only count it as missed. Label more examples."
             )
     if not tasks:
         raise InvalidError("Every task has only one class. Add documents of a second class.")
