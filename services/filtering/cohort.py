@@ -143,12 +143,13 @@ def _read_rows(arrays: Arrays, name: str, dtype: type, height: int, width: int) 
 
 def _read_rivalry(arrays: Arrays, topics: int) -> Rivalry:
     exclusion = _bounded(arrays, "exclusion", topics, topics)
-    require((exclusion >= 0).all(), "'exclusion' is negative")
+    typical = _bounded(arrays, "typical", 3)
+    require((exclusion >= 0).all() and (typical >= 0).all(), "its competition has negative parts")
     return Rivalry(
         exclusion,
         _bounded(arrays, "rarity", topics),
         _bounded(arrays, "coefficients", CLUES),
-        _bounded(arrays, "typical", 2),
+        typical,
     )
 
 

@@ -18,7 +18,10 @@ CLUES = 5
 """A topic's log-odds, its strongest rival, its log share among its rivals, its rarity, and 1."""
 _LEADERS = 6
 _FAMILIAR_TEXTS = 20
-DOUBT = 0.5
+_DOUBT = 0.5
+"""What a text that is not typical at all loses in log-odds, at least."""
+_LIFT_PER_MASS = 0.07
+"""A short text can look typical by chance, so the lift is bounded by its total prominence."""
 
 
 class Rivalry(NamedTuple):
@@ -30,7 +33,8 @@ class Rivalry(NamedTuple):
     coefficients: Floats
     """One for each clue."""
     typical: Floats
-    """The typicality below which a text gets no lift, and that from which it gets all."""
+    """The typicality up to which a text gets no lift, that from which it gets all, and the
+    prominence of unknown terms that every text is padded with, which tells most on short ones."""
 
 
 def familiarity(text_counts: Floats) -> Floats:
@@ -52,16 +56,17 @@ def compete(
     Column `familiar_lane` is the familiarity of each text's terms, summed by prominence.
     """
     cells, clues = gather_clues(totals, first, rivalry.exclusion, rivalry.rarity)
-    low, high = rivalry.typical[0], rivalry.typical[1]
+    low, high, padding = rivalry.typical[0], rivalry.typical[1], rivalry.typical[2]
     for cell in range(len(cells)):
         text, lane = cells[cell, 0], first + cells[cell, 1]
         if known_words[text] > 0:
             change = -totals[text, lane]
             for clue in range(CLUES):
                 change += rivalry.coefficients[clue] * clues[cell, clue]
-            typicality = totals[text, familiar_lane] / masses[text]
+            change = min(change, _LIFT_PER_MASS * masses[text])
+            typicality = totals[text, familiar_lane] / (masses[text] + padding)
             trust = min(max((typicality - low) / max(high - low, 1e-6), 0), 1)
-            totals[text, lane] += change - (1 - trust) * max(change + DOUBT, 0)
+            totals[text, lane] += change - (1 - trust) * max(change + _DOUBT, 0)
 
 
 @kernel

@@ -12,7 +12,8 @@ from services.folds import FOLDS
 from services.kernels import kernel
 from services.linear.rows import Floats, products
 
-TYPICAL_QUANTILES = (0.01, 0.08)
+_TYPICAL_QUANTILES = (0.01, 0.1)
+_PADDING = 0.15
 _PRIOR = Prior((1.0, 0.0, 0.0, 0.0, 0.0), (1.0,) * CLUES)
 _CELLS_AT_ONCE = 2**21
 
@@ -38,8 +39,9 @@ def fit_rivalry(
     coefficients = fit_rising(
         np.ascontiguousarray(np.hstack(clues)), np.concatenate(outcomes), _PRIOR
     )
-    typicality = familiar / np.maximum(features.masses, 1e-6)
-    typical = np.quantile(typicality, TYPICAL_QUANTILES).astype(np.float32)
+    padding = max(_PADDING * float(np.median(features.masses)), 1e-3)
+    bounds = np.quantile(familiar / (features.masses + padding), _TYPICAL_QUANTILES)
+    typical = np.array([*bounds, padding], dtype=np.float32)
     rivalry = Rivalry(_exclusion(counts), rarities, coefficients.astype(np.float32), typical)
     for fold in range(FOLDS):
         exclusion = _exclusion(counts - _count_overlaps(verdicts, folds == fold))
