@@ -4,6 +4,7 @@ import csv
 import gzip
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -35,13 +36,16 @@ class Table:
     def items(self, rows: np.ndarray, labelled: bool = False) -> list[dict]:
         """Rows as a user would send them."""
         return [
-            {"id": str(row), "outputs": self._outputs(row)}
+            {"id": str(row), "outputs": self._outputs[row]}
             | ({"label": self.classes[self.labels[row]]} if labelled else {})
             for row in rows
         ]
 
-    def _outputs(self, row: int) -> dict:
-        shares = self.shares[row]
+    @cached_property
+    def _outputs(self) -> list[dict]:
+        return list(map(self._as_outputs, self.shares))
+
+    def _as_outputs(self, shares: np.ndarray) -> dict:
         return {
             self.sources[source]: dict(zip(self.classes, shares[source].tolist(), strict=True))
             if self.has_probabilities

@@ -13,14 +13,15 @@ from services.fusion.collector import BARE, SILENT, Collector, Columns, as_outpu
 from services.fusion.lookup import Lookup
 from services.fusion.outputs import Flags, Floats, Indices, Outputs
 from services.fusion.settings import MAX_CLASSES, MAX_SOURCES, FusionSettings
+from services.kernels import kernel
 from services.schema import as_label
 
 UNLABELLED = SILENT
-_ITEMS_A_CHUNK = 2000
 MAX_CHANNEL_CELLS = 5_000_000
 MAX_PROBABILITIES = 200_000_000
 SAMPLE_CELLS = 4_000_000
 """Outputs times classes, which the time and memory of a fit follow."""
+_ITEMS_A_CHUNK = 2000
 
 
 @dataclass(frozen=True)
@@ -136,8 +137,7 @@ def _check_spellings(panel: Panel, columns: Columns, declared: list[str] | None)
     """Refuse undeclared classes or, with none declared, a source that shares none with others."""
     # The last row is for the labels, and the last column takes the blanks.
     marks = np.zeros((len(panel.sources) + 1, len(panel.classes) + 1), np.bool_)
-    marks[columns.sources[columns.sizes == BARE], columns.bare] = True
-    marks[columns.sources.repeat(np.maximum(columns.sizes, 0)), columns.keys] = True
+    _mark_named(columns, marks)
     marks[-1, panel.labels] = True
     named, classes = marks[:, :-1], np.array(panel.classes, object)
     shared = named.sum(axis=0) > 1
@@ -154,3 +154,15 @@ def _check_spellings(panel: Panel, columns: Columns, declared: list[str] | None)
                 f"{listed(classes[~own])}. Translate a source's classes with `class_map`, or "
                 "declare `classes` if they really differ."
             )
+
+
+@kernel
+def _mark_named(columns: Columns, marks: Flags) -> None:
+    next_bare = next_key = 0
+    for output, size in enumerate(columns.sizes):
+        if size == BARE:
+            marks[columns.sources[output], columns.bare[next_bare]] = True
+            next_bare += 1
+        for _ in range(size):
+            marks[columns.sources[output], columns.keys[next_key]] = True
+            next_key += 1

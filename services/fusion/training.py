@@ -85,6 +85,11 @@ def _warnings(
             f"No item is labelled {listed(unlabelled)}. Label some or, if these are other "
             "spellings of a class, translate them with `class_map`."
         )
+    if unanswered := np.count_nonzero(np.diff(panel.labelled.outputs.starts) == 0):
+        warnings.append(
+            f"No source has answered {unanswered:,} of the labelled items. In the error rates, "
+            "those get the most frequent class."
+        )
     if by_vote and settings.method == "auto":
         warnings.append(
             "The sources simply vote: to weigh them without labels takes at least three that "

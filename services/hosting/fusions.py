@@ -51,12 +51,9 @@ class BoundHosts:
         ids, arrays = list(self._artifacts), dict(artifact.arrays)
         for number, host in enumerate(self._artifacts.values()):
             arrays |= _nested(number, as_tensors(host))
-        hosted, places = {}, {}
-        for source, (binding, version_id) in self._pinned.items():
-            hosted[source], places[source] = (
-                binding.model_dump(exclude_none=True),
-                ids.index(version_id),
-            )
+        pinned = self._pinned.items()
+        hosted = {source: binding.model_dump(exclude_none=True) for source, (binding, _) in pinned}
+        places = {source: ids.index(version_id) for source, (_, version_id) in pinned}
         return replace(
             artifact,
             settings=artifact.settings | {"hosted": hosted},

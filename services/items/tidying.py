@@ -28,7 +28,7 @@ class Tidier:
                 if output and type(output) is dict:
                     if not is_distribution(sum(output.values()), min(output.values()), len(output)):
                         raise faulty_output(source)
-                    outputs[names[source]] = {names[name]: p for name, p in output.items()}
+                    outputs[names[source]] = {names[name]: float(p) for name, p in output.items()}
                 elif output != {} and not is_blank(output):
                     outputs[names[source]] = names[output]
             except (TypeError, OverflowError):

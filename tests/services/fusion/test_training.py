@@ -36,7 +36,10 @@ def test_fusing_beats_voting_and_the_best_source_and_says_so():
 def test_the_report_holds_each_confusion_matrix():
     rows = [("a", "a"), ("a", "a"), ("a", "b"), ("b", "b"), ("b", None)]
     items = [{"label": label, "outputs": {"net": stated}} for label, stated in rows]
-    report = reports(fit(items))["net"]
+    artifact = fit(items)
+    report = reports(artifact)["net"]
+    assert "answered 1 of the labelled" in artifact.warnings[0]
+    assert [sum(row.values()) for row in artifact.metrics["confusion"].values()] == [3, 2]
     assert report["confusion"] == {"a": {"a": 2, "b": 1}, "b": {"b": 1}}
     assert (report["answered"], report["accuracy"]) == (4, 0.75)
 
