@@ -3,93 +3,103 @@
 import os
 import shutil
 import subprocess
-import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import orjson
-import psutil
 
-from benchmarks.filtering.peers import train_fasttext
+from benchmarks.filtering.peers import fasttext_line, fasttext_line_by_regex, train_fasttext
 from benchmarks.harness import print_table, read_rows, run
+from benchmarks.memory import cost_of
+from benchmarks.sift.fasttext_script import sift_with_fasttext
 from tests.support.server import COMMAND, run_command
 
 GIGABYTE = 10**9
 
 
 def speed(data):
-    """Whole commands, from start to exit, each writing every row with its topics to files."""
-    reuters = data / "filtering" / "reuters"
-    two_cores = sorted(os.sched_getaffinity(0))[:2]
-    with TemporaryDirectory() as temporary:
-        store, peer, full, tenth, out = (
-            Path(temporary, name) for name in ("data", "peer.bin", "full", "tenth", "out")
-        )
-        run_command("train", "filter", "news", reuters / "train.jsonl.gz", data_dir=store)
-        train_fasttext(read_rows(reuters / "train.jsonl.gz"), threads=2).save_model(str(peer))
-        stories = read_rows(reuters / "test.jsonl.gz")
-        rows = {
-            full: repeat(stories, full, GIGABYTE),
-            tenth: repeat(stories, tenth, GIGABYTE // 10),
-        }
-        sift = [COMMAND, "sift", "--data-dir", store, "--filter", "news", "-o", out]
-        script = [sys.executable, "-m", "benchmarks.sift.fasttext_script", peer, out]
-        run_command("sift", "--filter", "news", input="Compile the kernels.", data_dir=store)
-
-        def measure(title, command, corpus, cores):
-            seconds, megabytes = watch([*command, corpus], cores)
-            assert sum(map(count_lines, out.glob("*.jsonl"))) == rows[corpus]
-            shutil.rmtree(out)
-            return title, len(cores), rows[corpus], seconds, rows[corpus] / seconds, megabytes
-
-        runs = [
-            measure("sift, 1 GB", sift, full, two_cores),
-            measure("fastText, words by a byte table", [*script, "fasttext_line"], full, two_cores),
-            measure("sift, 1 GB", sift, full, two_cores[:1]),
-            measure(
-                "fastText, words by a regex", [*script, "fasttext_line_by_regex"], full, two_cores
-            ),
-            measure("sift, 0.1 GB", sift, tenth, two_cores),
+    """Each contender writes every row, with its topics, to files. sift pays for its start."""
+    model = train_fasttext(read_rows(reuters(data, "train")), threads=2)
+    with workspace(data) as folder:
+        corpus, out = folder / "corpus.jsonl", folder / "out"
+        rows = repeat_stories(data, corpus, GIGABYTE)
+        script = partial(sift_with_fasttext, model, corpus=corpus, folder=out)
+        contenders = [
+            ("sift", 2, lambda: start_sift(folder).wait()),
+            ("fastText, words by a byte table", 2, partial(script, fasttext_line)),
+            ("fastText, words by a regex", 2, partial(script, fasttext_line_by_regex)),
+            ("sift", 1, lambda: start_sift(folder).wait()),
         ]
+        runs = []
+        for name, cores, work in contenders:
+            runs.append((name, cores, seconds_on(cores, work)))
+            check_and_clear(out, rows)
     print_table(
-        ["Run", "Cores", "Rows", "Seconds", "Rows/s", "Peak MB", "sift on 2 cores is faster by"],
-        [(*row, runs[0][4] / row[4]) for row in runs],
+        [f"1 GB, {rows:,} rows", "Cores", "Seconds", "Rows/s", "sift on 2 cores is faster by"],
+        [(*run, rows / run[2], run[2] / runs[0][2]) for run in runs],
     )
 
 
-def repeat(stories, path, size):
-    """Write the stories over and over, and count them."""
+def memory(data):
+    """The peak of all of sift's processes together."""
+    peaks = []
+    with workspace(data) as folder:
+        for size in (GIGABYTE // 10, GIGABYTE):
+            rows = repeat_stories(data, folder / "corpus.jsonl", size)
+            process = start_sift(folder)
+            peaks.append((size // 10**6, rows, cost_of(process.wait, process.pid).peak_megabytes))
+            check_and_clear(folder / "out", rows)
+    print_table(["Input MB", "Rows", "Peak MB"], peaks)
+
+
+def reuters(data, split):
+    return data / "filtering" / "reuters" / f"{split}.jsonl.gz"
+
+
+@contextmanager
+def workspace(data):
+    """A folder with a store that has the Reuters filter, its kernels compiled."""
+    with TemporaryDirectory() as temporary:
+        command = partial(run_command, data_dir=Path(temporary, "data"))
+        command("train", "filter", "news", reuters(data, "train"))
+        command("sift", "--filter", "news", input="Wheat prices rose.")
+        yield Path(temporary)
+
+
+def repeat_stories(data, path, size):
+    """Write the test stories over and over, and count them."""
+    stories, count = cycle(read_rows(reuters(data, "test"))), 0
     with path.open("wb") as file:
-        for count, story in enumerate(cycle(stories)):
-            if file.tell() >= size:
-                os.fsync(file.fileno())
-                return count
-            row = {"id": count, "text": story["text"]}
-            file.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
-    return 0
+        while file.tell() < size:
+            count += 1
+            file.write(orjson.dumps({"id": count, "text": next(stories)["text"]}) + b"\n")
+        os.fsync(file.fileno())
+    return count
 
 
-def count_lines(path):
-    return path.read_bytes().count(b"\n")
+def start_sift(folder):
+    arguments = ["corpus.jsonl", "--filter", "news", "-o", "out", "--data-dir", "data"]
+    return subprocess.Popen([COMMAND, "sift", *arguments], cwd=folder)
 
 
-def watch(command, cores):
-    """Seconds, and the peak memory of all the command's processes, with shared pages once."""
-    start, peak = time.perf_counter(), 0
-    pinned = ["taskset", "--cpu-list", ",".join(map(str, cores)), *command]
-    with subprocess.Popen(pinned, stderr=subprocess.DEVNULL) as process:
-        while process.returncode is None:
-            with suppress(psutil.Error):
-                parent = psutil.Process(process.pid)
-                family = [parent, *parent.children()]
-                peak = max(peak, sum(member.memory_full_info().pss for member in family))
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(0.5)
-    assert process.returncode == 0, command
-    return time.perf_counter() - start, peak // 10**6
+def seconds_on(cores, work):
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:cores])
+    start = time.perf_counter()
+    work()
+    seconds = time.perf_counter() - start
+    os.sched_setaffinity(0, allowed)
+    return seconds
 
 
-run({"speed": speed}, __doc__)
+def check_and_clear(folder, rows):
+    assert sum(path.read_bytes().count(b"\n") for path in folder.glob("*.jsonl")) == rows
+    shutil.rmtree(folder)
+
+
+if __name__ == "__main__":
+    run({"speed": speed, "memory": memory}, __doc__)

@@ -163,7 +163,7 @@ def _batches(
     lines: Iterator[Line], opened: Opened, source: Source, to_files: bool
 ) -> Iterator[tuple[list[Line], int]]:
     done = 0
-    for batch in batched(lines, SHARD_BYTES * (4 if to_files else 1)):
+    for batch in batched(lines, SHARD_BYTES * (2 if to_files else 1)):
         position = opened.stored.tell() if source.size and opened.stored.seekable() else 0
         yield batch, max(position - done, 0)
         done = max(position, done)
