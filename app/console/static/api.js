@@ -72,6 +72,7 @@ async function call(method, path, body) {
 async function exchange(path, options) {
   try {
     const response = await fetch(`/v1/${path}`, options);
+    if (response.status === 204) return [response, null];
     const isJson = /^application\/(problem\+)?json/.test(response.headers.get("Content-Type"));
     return [response, await (isJson ? response.json() : response.blob())];
   } catch {

@@ -17,7 +17,7 @@ export function askForKey() {
 }
 
 function prompt(done) {
-  const field = input({ type: "password", required: true, pattern: "[ -~]+", autofocus: true });
+  const field = input({ type: "password", required: true, autocomplete: "off", pattern: "[ -~]+" });
   const refusal = "That key is unknown, revoked, or only allowed to score.";
   const box = dialog(
     { onclose, "aria-label": "API key needed" },

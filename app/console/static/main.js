@@ -39,7 +39,7 @@ async function navigate() {
   await show(() => page({ ...Object.fromEntries(new URLSearchParams(search)), name }));
   document.title = [main.querySelector("h1")?.textContent, "termsift"].filter(Boolean).join(" · ");
   scrollTo(0, 0);
-  (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+  (main.querySelector("[data-focus]") ?? main).focus({ preventScroll: true });
 }
 
 addEventListener("hashchange", navigate);

@@ -21,8 +21,7 @@ export function fusionPage(query) {
     return [
       columns(comparisonCard(metrics, sources), sourcesCard(metrics, sources)),
       columns(
-        metrics.confusion &&
-          card("Confusions of the fusion", null, confusionMatrix(metrics.confusion)),
+        card("Confusions of the fusion", null, confusionMatrix(metrics.confusion)),
         confusionsCard(sources),
       ),
       fusionTrial(model, sources),
@@ -67,7 +66,8 @@ function sourcesCard({ repeats }, sources) {
 }
 
 function confusionsCard(sources) {
-  const confusions = new Map(sources.map(({ source, confusion }) => [source, confusion]));
+  const busiest = sources.toSorted((one, other) => other.answered - one.answered);
+  const confusions = new Map(busiest.map(({ source, confusion }) => [source, confusion]));
   const view = (source) => confusionMatrix(confusions.get(source));
   return card("Confusions of a source", null, switcher("Source", [...confusions.keys()], view));
 }

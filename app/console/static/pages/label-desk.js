@@ -17,7 +17,7 @@ const LEAST_RANGE = 10;
 
 export async function labellingDesk(dataset, order) {
   const { topic } = order;
-  const sheet = div({ class: "sheet", tabindex: 0, autofocus: true, "aria-live": "polite" });
+  const sheet = div({ class: "sheet", tabindex: 0, "data-focus": true, "aria-live": "polite" });
   const [remarks, failure, tally] = [div(), div(), div()];
   const past = []; // Each { offer, relevant }, where a skip has no `relevant`.
   let current;

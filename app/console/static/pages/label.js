@@ -46,7 +46,7 @@ function orderCard(path, topics, { topic, goal, query }) {
         value: topic,
         list: "topics",
         required: true,
-        autofocus: true,
+        "data-focus": true,
         autocomplete: "off",
       },
       "A new one, or one that the dataset has.",
