@@ -52,7 +52,7 @@ def _path(store: Store, kind: AnyKind, version_id: str) -> Path:
 
 
 def _make_room(folder: Path, allowed: int) -> None:
-    """Keep the files that were read last. Processes that map the others lose nothing."""
+    """Keep the files that were read last."""
     with suppress(FileNotFoundError):  # Another process is at it too.
         files = [(path.stat(), path) for path in folder.glob("*.tables")]
         for status, path in sorted(files, key=lambda file: -file[0].st_atime):

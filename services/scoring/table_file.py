@@ -8,6 +8,7 @@ import os
 import struct
 import zlib
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from services.drafts import replacing
 
 _PREFIX = struct.Struct("<IQ")
 _CACHE_LINE = 64
+_identity = attrgetter("st_ino", "st_size", "st_mtime_ns")
 
 
 class DamagedFileError(Exception):
@@ -31,13 +33,11 @@ class MappedTables:
     status: os.stat_result
 
     def is_intact(self) -> bool:
-        """Whether nothing has written to the mapped file. Deleting or replacing it is harmless."""
+        """Whether the file is as it was mapped. One that is gone may have been written to first."""
         try:
-            now, then = self.path.stat(), self.status
+            return _identity(self.path.stat()) == _identity(self.status)
         except FileNotFoundError:
-            return True
-        unchanged = (now.st_size, now.st_mtime_ns) == (then.st_size, then.st_mtime_ns)
-        return unchanged or now.st_ino != then.st_ino
+            return False
 
 
 def write_table_file(tables: Tables, path: Path) -> None:

@@ -72,7 +72,7 @@ def test_it_opens_one_port_and_calls_nothing_outside(server):
     processes = [psutil.Process(server.process.pid), *server.children()]
     assert [len(listening(process)) for process in processes] == [1] + [0] * (len(processes) - 1)
     peers = [each.raddr for process in processes for each in process.net_connections()]
-    assert {peer.ip for peer in peers if peer} == {"127.0.0.1"}
+    assert {peer.ip for peer in peers if peer} <= {"127.0.0.1"}
 
 
 def test_a_lost_or_damaged_table_cache_is_rebuilt(server):

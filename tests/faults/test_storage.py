@@ -25,13 +25,20 @@ def small_disk():
         subprocess.run(["umount", "--lazy", folder], check=True)
 
 
+@pytest.fixture
+def cluster(postgres):
+    """A PostgreSQL that may be harmed, unlike the one that the tests share."""
+    with Postgres() as cluster:
+        yield cluster
+
+
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_a_full_disk_refuses_writes_and_loses_nothing(
     small_disk, start_server, with_filter, database, request
 ):
     settings = {"data_dir": small_disk / "data"}
     if database == "postgresql":
-        settings["database_url"] = request.getfixturevalue("postgres").new_database(small_disk)
+        settings["database_url"] = request.getfixturevalue("cluster").new_database(small_disk)
     server = with_filter(start_server(**settings))
     api, before = server.api, score(server.api, LARGE).json()
     body = {"documents": [{"text": secrets.token_hex(50_000)} for _ in range(30)]}
@@ -53,22 +60,19 @@ def test_a_full_disk_refuses_writes_and_loses_nothing(
     assert score(api, LARGE).json()["results"] == before["results"]
 
 
-@pytest.mark.usefixtures("postgres")
-def test_it_rides_out_a_restart_of_the_database(start_server, with_filter):
-    with Postgres() as cluster:
-        server = with_filter(start_server(database_url=cluster.new_database()))
-        api = server.api
-        with held_up_training(server) as job:
-            cluster.stop()
-            for response in (api.get("/health/ready"), api.get("/v1/datasets")):
-                assert (response.status_code, response.headers["retry-after"]) == (503, "1")
-            assert api.get("/health/live").status_code == 200
-            cluster.start()
-        eventually(lambda: api.get("/health/ready").is_success)
-        assert api.ok("GET", f"/v1/jobs/{job}", params={"wait": 600})["result"]["version"] == 2
-        assert api.result("/v1/filters/shop/train")["version"] == 3
-        assert score(api).json()["version"] == 3
-        server.stop()
+def test_it_rides_out_a_restart_of_the_database(cluster, start_server, with_filter):
+    server = with_filter(start_server(database_url=cluster.new_database()))
+    api = server.api
+    with held_up_training(server) as job:
+        cluster.stop()
+        for response in (api.get("/health/ready"), api.get("/v1/datasets")):
+            assert (response.status_code, response.headers["retry-after"]) == (503, "1")
+        assert api.get("/health/live").status_code == 200
+        cluster.start()
+    eventually(lambda: api.get("/health/ready").is_success)
+    assert api.ok("GET", f"/v1/jobs/{job}", params={"wait": 600})["result"]["version"] == 2
+    assert api.result("/v1/filters/shop/train")["version"] == 3
+    assert score(api).json()["version"] == 3
     assert cluster.PASSWORD not in server.log
 
 
