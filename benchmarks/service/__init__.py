@@ -1,0 +1,1 @@
+"""The service as a whole: filters over HTTP, memory, growth, and every interface."""
