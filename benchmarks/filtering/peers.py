@@ -18,7 +18,9 @@ from services.folds import assign_folds, rarest_label
 FASTTEXT_THRESHOLD = 0.2
 
 _WORD = re.compile(r"\w+")
-_ASCII_WORDS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
+_ASCII_WORDS = bytes(
+    code if code > 127 or chr(code).isalnum() else 32 for code in range(256)
+).lower()
 _VECTORISERS = (
     {},
     {"ngram_range": (1, 2), "min_df": 2},
@@ -44,7 +46,11 @@ def train_fasttext(rows, threads):
     """One-against-all, with the settings that suit Reuters. Labels are `__label__<topic>`."""
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file, _zeroed_memory():
         for row in rows:
-            print(*(f"__label__{topic}" for topic in row["topics"]), fasttext_line(row["text"]), file=file)
+            print(
+                *(f"__label__{topic}" for topic in row["topics"]),
+                fasttext_line(row["text"]),
+                file=file,
+            )
         file.flush()
         return fasttext.train_supervised(
             file.name, loss="ova", lr=1.0, epoch=100, dim=50, thread=threads, verbose=0
@@ -68,27 +74,30 @@ def _zeroed_memory():
 
 
 class TunedSvc:
-    """LinearSVC on sublinear tf-idf. Terms, cost and threshold are the best by held-out micro-F1."""
+    """LinearSVC on sublinear tf-idf, with the terms, cost and threshold of the best held-out F1."""
 
-    def __init__(self, corpus, truth):
+    def __init__(
+        self, corpus, truth, costs=_COSTS, thresholds=_THRESHOLDS, vectorisers=_VECTORISERS
+    ):
         """`truth` is (texts, topics)."""
         strata = rarest_label([np.flatnonzero(column) for column in truth.T], len(corpus))
         folds = assign_folds(corpus.fingerprints, 0, strata)
         # A small corpus needs every fold for a steady choice, and a large one only the first.
         tested = range(5 if truth.size < 100_000 else 1)
         short = np.mean([len(text) for text in corpus.texts]) < _LONGEST_FOR_CHARACTERS
+        balances = (None, "balanced") if len(tested) > 1 else (None,)
         best = -1.0
-        for options in _VECTORISERS if short else _VECTORISERS[:2]:
+        for options in vectorisers if short else vectorisers[:2]:
             vectoriser = TfidfVectorizer(sublinear_tf=True, **options)
             matrix = vectoriser.fit_transform(corpus.texts)
-            for cost, balance in product(_COSTS, (None, "balanced") if len(tested) > 1 else (None,)):
+            for cost, balance in product(costs, balances):
                 margins = []
                 for fold in tested:
                     seen = folds != fold
                     weights, biases = _fit(matrix[seen], truth[seen], cost, balance)
                     margins.append(matrix[~seen] @ weights + biases)
                 held_out = np.vstack([truth[folds == fold] for fold in tested])
-                f1, threshold = _best_threshold(np.vstack(margins), held_out)
+                f1, threshold = _best_threshold(np.vstack(margins), held_out, thresholds)
                 if f1 > best:
                     best, chosen = f1, (matrix, truth, cost, balance)
                     self._vectoriser, self._threshold = vectoriser, threshold
@@ -108,8 +117,8 @@ def _fit(matrix, truth, cost, balance):
     return weights, biases
 
 
-def _best_threshold(margins, truth):
+def _best_threshold(margins, truth, thresholds):
     def micro_f1(accepted):
         return 2 * (accepted & truth).sum() / (accepted.sum() + truth.sum())
 
-    return max((micro_f1(margins > threshold), threshold) for threshold in _THRESHOLDS)
+    return max((micro_f1(margins > threshold), threshold) for threshold in thresholds)

@@ -86,7 +86,7 @@ class Cohort(NamedTuple):
             _bounded(arrays, "biases", topics),
             _read_rows(arrays, "tail", np.float16, topics, terms.size),
             read_held_out(arrays, topics),
-            _read_rivalry(arrays, topics) if "exclusion" in arrays else None,
+            _read_rivalry(arrays, topics) if arrays.keys() & Rivalry._fields else None,
         )
 
 

@@ -24,6 +24,8 @@ LINEAR_HYPOTHESES = 100
 """So many of a topic's strongest linear weights become rows that an analyst can query."""
 MAX_WEIGHTS = 30_000_000
 """For all topics together."""
+MAX_RIVALS = 3000
+"""Competition keeps a number for every two topics."""
 SLIGHT = 0.002
 """A weight that adds less than this to the log-odds of a text with its term is dropped."""
 
@@ -114,7 +116,7 @@ def learn(
         return Learned(scores, None, logits)
     namings = weigh_names(topics, logits, verdicts, features, settings.language)
     scores = [score._replace(naming=naming) for score, naming in zip(scores, namings, strict=True)]
-    competing = settings.compete and len(topics) > 1
+    competing = settings.compete and 1 < len(topics) <= MAX_RIVALS
     rivalry = fit_rivalry(logits, verdicts, folds, features) if competing else None
     return Learned(scores, rivalry, logits)
 

@@ -12,7 +12,7 @@ from services.folds import FOLDS
 from services.linear.rows import Floats, Rows, add_rows, column_counts, submatrix, transpose
 
 NO_FOLD = -1
-CONDITION_SHARE = 0.35
+_CONDITION_SHARE = 0.35
 _SLACK = 0.1
 _PAPER_ROUNDS = {"adaboost": 300, "real-adaboost": 300, "i-adaboost": 50}
 _RESTARTS = {"i-adaboost": 6, "i-adaboost-plus": 10}
@@ -57,7 +57,7 @@ def boost_topics(
     seen = np.flatnonzero(weights)
     usable = column_counts(rows, seen) >= (2 if plus else 1)
     if plus:
-        usable &= random.random(rows.width) < CONDITION_SHARE
+        usable &= random.random(rows.width) < _CONDITION_SHARE
     columns = np.flatnonzero(usable)
     sample = draw_sample(submatrix(rows, weights > 0, usable), weights)
     members = []

@@ -7,7 +7,8 @@ from pydantic import Field
 from services.schema import DatasetSettings, DocumentsRequest, Label, Schema
 from services.text.languages import Language
 
-MAX_TOPICS = 5000
+MAX_TOPICS = 100_000
+"""In one request."""
 
 Method = Literal["adaboost", "real-adaboost", "i-adaboost", "i-adaboost-plus"]
 Topics = Annotated[list[Label], Field(min_length=1, max_length=MAX_TOPICS)]

@@ -11,15 +11,16 @@ from services.filtering.cohort import Cohort, Details, prefix
 from services.filtering.features import extract_features
 from services.filtering.figures import count_decisions, measure, summarise
 from services.filtering.held_out import record_held_out
-from services.filtering.learning import learn
+from services.filtering.learning import MAX_RIVALS, learn
 from services.filtering.listing import log_odds
 from services.filtering.results import TopicReport
-from services.filtering.settings import MAX_TOPICS, FilterSettings
+from services.filtering.settings import FilterSettings
 from services.filtering.thresholds import choose_thresholds, examples_needed, is_met
 from services.folds import FOLDS, assign_folds, rarest_label
 from services.linear.rows import stack_rows
 from services.text.words import TEXT_VERSION
 
+MAX_VERDICTS = 10**9
 _READING_SHARE = 0.1
 
 
@@ -67,10 +68,10 @@ def _choose_topics(
         raise InvalidError(
             f"The dataset has no topic {listed(unknown)}. It has {listed(data.topics)}."
         )
-    if len(wanted) > MAX_TOPICS:
+    if len(wanted) * len(data) > MAX_VERDICTS:
         raise TooLargeError(
-            f"One training takes at most {MAX_TOPICS} topics, and the dataset has {len(wanted)}. "
-            "Check that the right column holds the topics, or name some in `topics`."
+            f"{len(wanted):,} topics times {len(data):,} documents is more than one training "
+            f"holds ({MAX_VERDICTS:,}). Train some topics at a time, with `topics`."
         )
     verdicts, skipped = {}, {}
     for topic in wanted:
@@ -179,4 +180,6 @@ def _warn(reports: list[TopicReport], settings: FilterSettings) -> list[str]:
             f"No threshold meets the objective on held-out documents: {listed(missed)}. "
             "Label more, or ask for less."
         )
+    if settings.compete and len(reports) > MAX_RIVALS:
+        warnings.append(f"More than {MAX_RIVALS} topics do not compete: each is scored alone.")
     return warnings

@@ -7,12 +7,9 @@ from services.folds import FOLDS
 from services.linear.rows import Floats, Rows, add_rows, column_counts
 from services.linear.svm import Svm, fit_svm
 
-SMOOTHING = 0.07
-COST = 1.0
-NEAR_MARGIN = 1.1
-TOL = 0.1
-FOLD_TOL = 0.1
-SWEEPS = 2
+_SMOOTHING = 0.03
+_NEAR_MARGIN = 1.1
+_TOLERANCE = 0.1
 
 
 class Weigher:
@@ -35,9 +32,9 @@ class Weigher:
         positives = column_counts(rows, np.flatnonzero(signs > 0))
         negatives = self._counts - column_counts(rows, np.flatnonzero(signs >= 0))
         variances = self._variances(positives, negatives)
-        svm = fit_svm(rows, signs, costs=COST, variances=variances, tolerance=TOL, sweeps=SWEEPS)
+        svm = fit_svm(rows, signs, variances=variances, tolerance=_TOLERANCE, sweeps=2)
         # Rows well beyond the margin would not become support vectors without one fold either.
-        near = signs * (signs * svm.margins(rows) < NEAR_MARGIN)
+        near = signs * (signs * svm.margins(rows) < _NEAR_MARGIN)
         held_out = np.empty(rows.height, dtype=np.float32)
         for fold, members in enumerate(self._members):
             # The variances come from the labels too, so they must not see the fold.
@@ -50,10 +47,9 @@ class Weigher:
             blind = fit_svm(
                 rows,
                 near * (self._folds != fold),
-                costs=COST,
                 variances=variances,
                 duals=svm.duals,
-                tolerance=FOLD_TOL,
+                tolerance=_TOLERANCE,
                 sweeps=1,
             )
             held_out[members] = blind.margins(rows, members)
@@ -61,7 +57,9 @@ class Weigher:
 
     def _variances(self, positives: Floats, negatives: Floats) -> Floats:
         """idf x |naive Bayes log ratio|, scaled to give the rows a mean squared norm of 1."""
-        positives, negatives = positives + SMOOTHING, negatives + SMOOTHING
-        leaning = np.log(positives / negatives * (negatives.sum() / positives.sum()))
+        positives, negatives = positives + _SMOOTHING, negatives + _SMOOTHING
+        leaning = np.log(
+            positives / negatives * (negatives.sum() / max(positives.sum(), _SMOOTHING))
+        )
         variances: Floats = self._idf * np.abs(leaning)
         return variances / np.maximum((variances * self._energy).sum(), np.float32(1e-6))

@@ -1,0 +1,20 @@
+import numpy as np
+import pytest
+
+from services.linear.logistic import fit_logistic, sigmoid
+
+
+@pytest.mark.parametrize("mean", [(0.0, 0.0, 0.0), (30.0, -20.0, 5.0)])
+@pytest.mark.parametrize("noise", [0.0, 1.0])
+def test_the_gradient_of_the_posterior_vanishes(mean, noise):
+    random = np.random.default_rng(0)
+    features = random.normal(size=(3, 500)).astype(np.float32)
+    outcomes = [1, 2, -1] @ features + noise * random.logistic(size=500) > 0
+    fitted = fit_logistic(features, outcomes, mean, 0.5)
+    gradient = features @ (sigmoid(fitted @ features) - outcomes) + 0.5 * (fitted - mean)
+    assert gradient == pytest.approx(0, abs=0.02)
+
+
+def test_sigmoid_does_not_overflow():
+    with np.errstate(over="raise"):
+        assert sigmoid([-1e9, 0, 1e9]) == pytest.approx([0, 0.5, 1])
