@@ -2,12 +2,8 @@
 
 import subprocess
 import tempfile
-import time
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
-
-import psutil
 
 from benchmarks.harness import median_seconds, print_table
 from benchmarks.language_model.contenders import (
@@ -20,6 +16,7 @@ from benchmarks.language_model.contenders import (
     write_lines,
 )
 from benchmarks.language_model.corpora import large_corpus, protocol_corpora
+from benchmarks.memory import cost_of
 from services.language_model.scorer import Scorer
 from services.scoring.table_file import map_table_file, write_table_file
 from tests.support.server import COMMAND
@@ -75,10 +72,10 @@ def memory(data):
     """The peak of whole commands that train on 10 million tokens."""
     with tempfile.TemporaryDirectory() as folder:
         text = write_lines(folder, large_corpus(data, 10_000_000))
-        rows = [("KenLM, told to sort in 1 GB", max(map(_peak_gigabytes, kenlm_commands(text, 5))))]
+        rows = [("KenLM, told to sort in 1 GB", max(map(_peak_megabytes, kenlm_commands(text, 5))))]
         for method in ("kneser-ney", "ensemble"):
-            rows.append((f"`{method}`", _peak_gigabytes(_train_command(text, method))))
-    print_table(["Model", "Peak memory, GB"], rows)
+            rows.append((f"`{method}`", _peak_megabytes(_train_command(text, method))))
+    print_table(["Model", "Peak memory, MB"], rows)
 
 
 def _train_command(text, method):
@@ -86,13 +83,9 @@ def _train_command(text, method):
     return [COMMAND, "train", "language-model", "large", text, *options]
 
 
-def _peak_gigabytes(command):
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    peak = 0
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            peak = max(peak, process.memory_info().rss)
-        time.sleep(0.005)
+def _peak_megabytes(command):
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    cost = cost_of(process.wait, process.pid)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return peak / 1e9
+    return cost.peak_megabytes

@@ -42,7 +42,7 @@ def _smoothed(model: Model) -> tuple[Floats, Arrays]:
     modified = layout.mixing != "uniform"  # The paper has one discount for all counts.
 
     def chain_tables(chain: int) -> list[LevelTables]:
-        return list(level_tables(model.tree(chain), layout.chains[chain].min_total, modified))
+        return level_tables(model.tree(chain), layout.chains[chain].min_total, modified)
 
     chains = thread_map(chain_tables, range(len(layout.chains)))
     arrays = prefixed("levels", joined(level for chain in chains for level in chain))

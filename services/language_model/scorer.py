@@ -17,7 +17,7 @@ from services.language_model.settings import PerplexityRequest
 from services.language_model.spelling import spelling_log_probabilities
 from services.text.hashing import MISSING, find_all
 from services.text.terms import batches
-from services.text.tokens import Tokens, read_tokens
+from services.text.tokens import Tokens, read_tokens, spans_as_sent
 
 END_MARK = "</s>"
 
@@ -56,7 +56,7 @@ class Scorer:
         ids, texts = [document.get("id") for document in request.documents], request.texts()
         results = []
         for batch in batches(texts):
-            results += self._results(ids[batch], self.read(texts[batch]), request.per_token)
+            results += self._results(ids[batch], texts[batch], request.per_token)
         return results
 
     def read(self, texts: Sequence[str]) -> Reading:
@@ -76,8 +76,9 @@ class Scorer:
         return np.column_stack([sums(reading.scores(predictor, n), offsets) for n in numbers])
 
     def _results(
-        self, ids: list[str | None], reading: Reading, per_token: bool
+        self, ids: list[str | None], texts: list[str], per_token: bool
     ) -> list[PerplexityResult]:
+        reading = self.read(texts)
         scores, offsets = reading.scores(self.predictors["words"]), reading.tokens.offsets
         totals, lengths = sums(scores, offsets), offsets[1:] - offsets[:-1]
         unknown_before = reading.unknown.searchsorted(offsets)
@@ -105,9 +106,9 @@ class Scorer:
             for name, surprise, total, tokens, unknown, cost, percentile in columns
         ]
         if per_token:
-            listing = _token_scores(reading.tokens, scores)
-            for result, start, stop in zip(results, offsets[:-1], offsets[1:], strict=True):
-                result["token_log_probabilities"] = listing[start:stop]
+            for number, (result, text) in enumerate(zip(results, texts, strict=True)):
+                listing = self._token_scores(reading.tokens, scores, number, text)
+                result["token_log_probabilities"] = listing
         if self.topics:
             perplexities = perplexity(self.topic_log_probabilities(reading), lengths[:, None])
             for result, row in zip(results, perplexities, strict=True):
@@ -117,12 +118,19 @@ class Scorer:
     def _percentile(self, bits: NDArray[np.float64]) -> list[float | None]:
         return list(np.interp(bits, *self._scale).tolist()) if self._scale else [None] * len(bits)
 
+    def _token_scores(
+        self, tokens: Tokens, scores: Probabilities, number: int, text: str
+    ) -> list[TokenScore]:
+        own = slice(tokens.offsets[number], tokens.offsets[number + 1])
+        spans = spans_as_sent(tokens, number, text, self._tokenizer).tolist()
+        return [
+            {"token": token or END_MARK, "log_probability": score, "span": span if token else None}
+            for token, score, span in zip(
+                tokens.spell(own), scores[own].tolist(), spans, strict=True
+            )
+        ]
+
     def _ranking(self, perplexities: NDArray[np.float64]) -> list[TopicFit]:
         order = perplexities.argsort(kind="stable")
         ranked = zip(order.tolist(), perplexities[order].tolist(), strict=True)
         return [{"topic": self.topics[topic], "perplexity": value} for topic, value in ranked]
-
-
-def _token_scores(tokens: Tokens, scores: Probabilities) -> list[TokenScore]:
-    pairs = zip(tokens.spell(slice(None)), scores.tolist(), strict=True)
-    return [{"token": token or END_MARK, "log_probability": score} for token, score in pairs]

@@ -4,7 +4,6 @@ A level gives p(w | context) = share(context, w) + rest(context) * p(w | shorter
 share = (count - discount) / total, and rest what the discounts of that context have freed.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -61,18 +60,14 @@ def unigram(roots: Nodes, symbols: int, unknown_count: int, modified: bool) -> F
     return np.asarray(probabilities, np.float32)
 
 
-def level_tables(tree: list[Nodes], min_total: int, modified: bool) -> Iterator[LevelTables]:
-    targets = tree[0].symbols.astype(np.int32)
-    contexts = np.zeros(len(targets), np.uint64)
-    for depth, nodes in enumerate(tree[1:]):
-        contexts, targets = _inherited(contexts, targets, tree[depth].children(depth).astype("u4"))
-        extend_all(contexts, nodes.symbols)
-        yield _level(contexts, targets, nodes.counts, min_total, modified)
+def level_tables(tree: list[Nodes], min_total: int, modified: bool) -> list[LevelTables]:
+    # The deepest takes the most memory to build, so it goes before the others fill any.
+    return [_level(tree[:end], min_total, modified) for end in range(len(tree), 1, -1)][::-1]
 
 
-def _level(
-    contexts: Keys, targets: Ids, counts: Unsigned, min_total: int, modified: bool
-) -> LevelTables:
+def _level(tree: list[Nodes], min_total: int, modified: bool) -> LevelTables:
+    """The tables of the tree's last level."""
+    (contexts, targets), counts = _events(tree), tree[-1].counts
     discounts = _discounts(counts, modified)
     if min_total > 1:
         slots = slots_of(empty_table(contexts), contexts)
@@ -82,7 +77,18 @@ def _level(
     shares = _share_out(
         table.slots, slots_of(table, contexts), contexts, counts.astype(np.uint32), discounts
     )
-    return LevelTables(table, table_of(extend_all(contexts.copy(), targets), shares))
+    return LevelTables(table, table_of(extend_all(contexts, targets), shares))
+
+
+def _events(tree: list[Nodes]) -> tuple[Keys, Ids]:
+    """For each node of the last level: the key of its context, and what it predicts."""
+    targets = tree[0].symbols.astype(np.int32)
+    contexts = np.zeros(len(targets), np.uint64)
+    for depth, nodes in enumerate(tree[1:]):
+        children = tree[depth].children(depth).astype(np.uint32)
+        contexts, targets = _inherited(contexts, targets, children)
+        extend_all(contexts, nodes.symbols)
+    return contexts, targets
 
 
 @kernel

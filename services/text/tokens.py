@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from services.kernels import kernel
 from services.text.characters import LETTER, SPACE, character_kinds, pack
 from services.text.hashing import EMPTY_KEY, Keys, extend_key
-from services.text.normalising import normalise
+from services.text.normalising import normalise, original_spans
 from services.text.sentences import line_ends, sentence_ends
 from services.text.tokenizers import Tokenizer
 
@@ -32,6 +32,8 @@ class Tokens(NamedTuple):
     offsets: Positions
     """The tokens of text i are `offsets[i]:offsets[i + 1]`."""
     text: str
+    """The texts as they were read, end to end."""
+    text_offsets: Positions
 
     def spell(self, positions: Positions | slice) -> list[str]:
         starts, ends = self.spans[positions].T.tolist()
@@ -52,7 +54,15 @@ def read_tokens(texts: Sequence[str], tokenizer: Tokenizer) -> Tokens:
         keys, spans, offsets = _split(packed.codes, packed.offsets, _spaces_only())
         ends = line_ends(packed.codes, spans, 1)
     wide = (packed.codes >= 0x80).nonzero()[0]
-    return Tokens(*_with_end_marks(packed.codes, wide, keys, spans, offsets, ends), packed.text)
+    marked = _with_end_marks(packed.codes, wide, keys, spans, offsets, ends)
+    return Tokens(*marked, packed.text, packed.offsets)
+
+
+def spans_as_sent(tokens: Tokens, number: int, text: str, tokenizer: Tokenizer) -> Positions:
+    """The spans of one text's tokens, in that text as it was before it was read."""
+    spans = tokens.spans[tokens.offsets[number] : tokens.offsets[number + 1]]
+    spans = spans - tokens.text_offsets[number]
+    return original_spans(text, spans) if tokenizer == "standard" else spans
 
 
 @cache

@@ -36,6 +36,13 @@ def test_the_fields_agree_with_each_other(model):
     assert result["bits_per_byte"] == pytest.approx(-total / math.log(2) / len(text.encode()))
 
 
+def test_spans_point_into_the_text_as_sent(model):
+    texts = ["first", "", " ﬁne CAFE\u0301. Ｏk"]
+    listing = results_of(model, texts, per_token=True)[2]["token_log_probabilities"]
+    pieces = [entry["span"] and texts[2][slice(*entry["span"])] for entry in listing]
+    assert pieces == ["ﬁne", "CAFE\u0301", ".", None, "Ｏk", None]
+
+
 @pytest.mark.parametrize("text", ["", " \n\u3000", "\x00"])
 def test_a_text_without_tokens_has_no_perplexity(model, text):
     nothing = dict.fromkeys(["id", "perplexity", "bits_per_byte", "percentile"])
