@@ -12,7 +12,7 @@ from services.language_model.model import read_layout, within
 from services.language_model.perfect_hash import Table
 
 _FIXED_MIXINGS = {"interpolation": interpolated, "back-off": backed_off, "uniform": averaged}
-_CELLS_IN_CACHE = 2**14
+_CELLS_IN_CACHE = 2**15
 
 
 class Predictor:

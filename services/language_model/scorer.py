@@ -15,8 +15,8 @@ from services.language_model.predictor import Predictor
 from services.language_model.results import PerplexityResult, TokenScore, TopicFit
 from services.language_model.settings import PerplexityRequest
 from services.language_model.spelling import spelling_log_probabilities
+from services.language_model.streams import batches
 from services.text.hashing import MISSING, find_all
-from services.text.terms import batches
 from services.text.tokens import Tokens, read_tokens, spans_as_sent
 
 END_MARK = "</s>"
@@ -115,8 +115,8 @@ class Scorer:
                 result["topics"] = self._ranking(row) if result["tokens"] else []
         return results
 
-    def _percentile(self, bits: NDArray[np.float64]) -> list[float | None]:
-        return list(np.interp(bits, *self._scale).tolist()) if self._scale else [None] * len(bits)
+    def _percentile(self, bits: NDArray[np.float64]) -> Sequence[float | None]:
+        return np.interp(bits, *self._scale).tolist() if self._scale else [None] * len(bits)
 
     def _token_scores(
         self, tokens: Tokens, scores: Probabilities, number: int, text: str

@@ -1,6 +1,8 @@
 """Training texts as one stream of word ids."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +10,13 @@ from numpy.typing import NDArray
 
 from services.language_model.histories import Ids
 from services.text.hashing import Numbering, word_keys
-from services.text.terms import batches
 from services.text.tokenizers import Tokenizer
 from services.text.tokens import read_tokens
 
 RESERVED_WORDS = ["", " "]
 """How BOUNDARY and UNKNOWN are spelled in a vocabulary. No word of a text can be either."""
 
+_CHARACTERS_AT_ONCE = 2**18
 _KEYS_AT_ONCE = 2**16
 
 
@@ -42,3 +44,13 @@ def read_stream(texts: Sequence[str], tokenizer: Tokenizer) -> Stream:
         lengths.append(np.diff(tokens.offsets))
     offsets = np.concatenate(lengths).cumsum()
     return Stream(words, np.concatenate(ids), np.concatenate(sizes), offsets)
+
+
+def batches(texts: Sequence[str]) -> Iterator[slice]:
+    """Runs of texts: long enough to spread the cost of a call, short enough to bound memory."""
+    before = [0, *accumulate(map(len, texts))]
+    start = 0
+    while start < len(texts):
+        stop = min(bisect_left(before, before[start] + _CHARACTERS_AT_ONCE), len(texts))
+        yield slice(start, stop)
+        start = stop
