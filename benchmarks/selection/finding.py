@@ -76,7 +76,13 @@ def stopping(data):
         for pool in pools:
             rows = _distinct(read_split(data, *pool))
             upload_texts(api, "pool", [row["text"] for row in rows])
-            for topic, seed in product(topics or commonest_topics(rows, TOPICS), range(STARTS)):
+            # Four reviews are few, so each gets several starts.
+            runs = (
+                product(topics, range(STARTS))
+                if topics
+                else product(commonest_topics(rows, TOPICS), [0])
+            )
+            for topic, seed in runs:
                 outcomes.append(_follow_advice(api, f"{topic}-{seed}", truth_of(rows, topic), seed))
             api.ok("DELETE", "/v1/datasets/pool")
         recall, read, estimate = np.transpose(outcomes)

@@ -7,7 +7,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score
 from sklearn.svm import LinearSVC
 
-from benchmarks.filtering.corpora import accept, train_filter
+from benchmarks.filtering.corpora import train_filter
 from benchmarks.harness import as_corpus, print_table
 from benchmarks.selection.reviewer import (
     Reviewer,
@@ -58,7 +58,7 @@ class Reuters:
             scorer = train_filter(as_corpus(documents))
         except InvalidError:  # Too few labels of one kind.
             return 0.0
-        return f1_score(truth_of(self._test, topic), accept(scorer, self._test_texts)[:, 0])
+        return f1_score(truth_of(self._test, topic), scorer.accept(self._test_texts)[:, 0])
 
 
 def train(data):

@@ -59,10 +59,11 @@ def _current_pool(
 
 def _current_judged(store: Store, children: Children, dataset: Collection, topic: str) -> Judged:
     def update(kept: Judged | None) -> Judged:
-        if kept is None:
-            return children.call_now(read_judged, store, dataset.name, topic)
         with store.database.reading() as connection:
-            return kept.following(connection, find_dataset(connection, dataset.name))
+            latest = find_dataset(connection, dataset.name)
+            if kept and kept.can_follow(latest):
+                return kept.taking(records.changed_since(connection, latest, kept.revision), latest)
+        return children.call_now(read_judged, store, dataset.name, topic)
 
     return _judged.refresh((dataset.id, topic), update)
 

@@ -53,13 +53,10 @@ class Judged(NamedTuple):
     is_exhaustive: bool
     revision: int
 
-    def following(self, connection: Connection, dataset: Collection) -> "Judged":
-        """The same at a later revision, from only the records that have changed since."""
-        if dataset.revision <= self.revision:
-            return self
-        if self.is_exhaustive != (self.topic in Tally(dataset.summary).exhaustive):
-            return judged_in(connection, dataset, self.topic)
-        return self.taking(records.changed_since(connection, dataset, self.revision), dataset)
+    def can_follow(self, dataset: Collection) -> bool:
+        """Whether the records that have changed since tell all, and are only relabelled ones."""
+        is_exhaustive = self.topic in Tally(dataset.summary).exhaustive
+        return is_exhaustive == self.is_exhaustive and dataset.text_revision <= self.revision
 
     def taking(self, changed: Iterable[Record], dataset: Collection) -> "Judged":
         by_id, exhaustive = self.by_id.copy(), [self.topic] * self.is_exhaustive
@@ -77,7 +74,8 @@ def pool_in(connection: Connection, dataset: Collection, language: str) -> Store
     texts = {record.id: record.text for record in scanned if not is_blank(record.text)}
     keys = fingerprints(list(texts.values())).tolist()
     rows: dict[int, int] = {}
-    ids, row_of_id = [], {}
+    ids: list[str] = []
+    row_of_id = {}
     for record_id, key in zip(texts, keys, strict=True):
         if key not in rows:
             rows[key] = len(ids)

@@ -16,7 +16,6 @@ from services.selection.index import Indices, take_rows
 from services.selection.settings import Strategy
 
 MOST_CLUSTERS = 16
-COST = 1.0
 
 
 def cluster_counts(classes: Indices) -> list[int]:
@@ -69,10 +68,10 @@ def _classify(rows: Rows, classes: Indices, chosen: Indices) -> tuple[Indices, F
     margins = np.zeros(rows.height, np.float32)
     for label in known:
         if len(known) == 2 and label == known[1]:
-            margins = -margins
+            margins = -margins  # The second of two SVMs would mirror the first.
         else:
             signs = np.where(classes[chosen] == label, 1, -1).astype(np.int8)
-            margins = fit_svm(training, signs, costs=balanced_costs(signs, COST)).margins(rows)
+            margins = fit_svm(training, signs, costs=balanced_costs(signs)).margins(rows)
         predicted[margins > best] = label
         second = np.maximum(second, np.minimum(best, margins))
         best = np.maximum(best, margins)

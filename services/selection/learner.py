@@ -21,6 +21,7 @@ _TRAIN_COST = 3.0
 _FIND_COST = 0.3
 _WEIGHT_OF_RELEVANT = 10.0
 _SMOOTHING = 30
+_RELEVANT_FOR_HALF_TRUST = 50
 _USUAL_SLOPE, _LEAST_SLOPE = 5.0, 0.5
 
 
@@ -54,17 +55,21 @@ def learn(pool: Pool, verdicts: Verdicts, query: Rows | None, goal: Goal) -> Lea
 def _draw_unjudged(pool: Pool, verdicts: Verdicts, judged: int) -> Indices:
     """Others each round, so that no relevant text is held down for long."""
     places = judged * PRESUMED + np.arange(min(judged + PRESUMED, pool.size))
-    drawn = pool.shuffled[places % pool.size]
+    drawn: Indices = pool.shuffled[places % pool.size]
     return drawn[verdicts[drawn] == UNJUDGED][:PRESUMED]
 
 
 def _fit_for_recall(rows: Rows, signs: Verdicts, shares: Floats) -> Svm:
-    """Lean on the relevant rows, and on the terms that set them apart from the whole pool."""
+    """Lean on the relevant rows, and on the terms that set them apart from the whole pool.
+
+    A few relevant texts show only one side of a topic, so their terms are trusted as they add up.
+    """
     relevant = np.flatnonzero(signs == RELEVANT)
     costs = balanced_costs(signs)
     costs[relevant] *= _WEIGHT_OF_RELEVANT
     lifts = (column_counts(rows, relevant) / shares + _SMOOTHING) / (len(relevant) + _SMOOTHING)
-    variances = np.sqrt(np.abs(np.log(lifts)))
+    trust = len(relevant) / (len(relevant) + _RELEVANT_FOR_HALF_TRUST)
+    variances = np.abs(np.log(lifts)) ** trust
     variances /= variances[rows.columns].sum() / (len(rows.columns) + 1) or 1
     return fit_svm(rows, signs, costs=costs * (_FIND_COST / costs.mean()), variances=variances)
 

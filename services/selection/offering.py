@@ -17,8 +17,8 @@ from services.selection.settings import Goal
 
 SCORED_EXACTLY = 10_000
 """With more unjudged texts than this, only a shortlist and a sample get their exact margins."""
-_SHORTLIST = 1000
-_SAMPLE = 1000
+SHORTLIST = 1000
+SAMPLE = 1000
 _CANDIDATES_AN_OFFER = 4
 _LIKENESS_PENALTY = 3.0
 
@@ -86,15 +86,15 @@ def _survey(
     if total <= SCORED_EXACTLY:
         return np.flatnonzero(unjudged), np.ones(total)
     rough = pool.rough_margins(svm)
-    sample = pool.shuffled[:_SAMPLE]
+    sample = pool.shuffled[:SAMPLE]
     rough += np.mean(svm.margins(pool.index.rows, sample) - rough[sample])
     allowed = np.flatnonzero(unjudged & ~excluded)
-    length = _SHORTLIST + _CANDIDATES_AN_OFFER * count
+    length = SHORTLIST + _CANDIDATES_AN_OFFER * count
     shortlist = allowed[_lowest(_distances(rough[allowed], goal), length)]
     others = unjudged.copy()
     others[shortlist] = False
     rest = np.flatnonzero(others)
-    sample = rest[:: len(rest) // _SAMPLE + 1]
+    sample = rest[:: len(rest) // SAMPLE + 1]
     weights = np.repeat([1, len(rest) / len(sample)], [len(shortlist), len(sample)])
     return np.concatenate([shortlist, sample]), weights
 

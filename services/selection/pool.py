@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,7 +16,8 @@ _ROWS_TO_CLUSTER = 5000
 _POSTINGS_A_TEXT = 4
 
 
-class Pool(NamedTuple):
+@dataclass(frozen=True)
+class Pool:
     index: Index
     postings: Rows
     """The index by term."""
@@ -29,7 +30,10 @@ class Pool(NamedTuple):
         return self.index.rows.height
 
     def rough_margins(self, svm: Svm) -> Floats:
-        """Every text's margin, from only the terms that say the most for the work they take."""
+        """Every text's margin, from only the terms that say the most for the work they take.
+
+        All are off by about the same amount, which the other terms and the bias would add.
+        """
         terms = np.flatnonzero(svm.weights != 0)
         weights, shares = svm.weights[terms], self.index.shares[terms]
         order = np.argsort(-np.abs(weights) * (1 - np.log(shares)))

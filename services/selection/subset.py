@@ -9,6 +9,7 @@ import numpy as np
 from services.artifact import Progress
 from services.corpus import fingerprints
 from services.folds import FOLDS, assign_folds
+from services.linear.logistic import Doubles
 from services.selection.clustering import embed
 from services.selection.growth import Growth, cluster_counts, critical_order, random_order
 from services.selection.index import Indices, build_index
@@ -50,7 +51,7 @@ def choose_subset(
             return growths[fold].grow(share)
 
         predicted = np.choose(folds, list(thread_map(predict, range(FOLDS))))
-        scores = f1_by_class(predicted, classes)
+        scores = _f1_by_class(predicted, classes)
         return float(scores.mean() if request.task else scores[1])
 
     candidates = [np.flatnonzero(folds != fold) for fold in range(FOLDS)]
@@ -69,7 +70,7 @@ def choose_subset(
     return Subset(np.sort(final.chosen), curve, full_f1)
 
 
-def f1_by_class(predicted: Indices, classes: Indices) -> np.ndarray:
+def _f1_by_class(predicted: Indices, classes: Indices) -> Doubles:
     sizes = np.bincount(classes)
     hits = np.bincount(classes[predicted == classes], minlength=len(sizes))
     return 2 * hits / (sizes + np.bincount(predicted, minlength=len(sizes)))
