@@ -51,7 +51,7 @@ def million(data):
 
 
 def spliced(rows, size):
-    """Distinct documents with real words and labels, and numbers that keep the vocabulary growing."""
+    """Distinct documents with real words and labels. Numbers keep the vocabulary growing."""
     chance, alike = random.Random(0), {}
     for row in rows:
         alike.setdefault(frozenset(row["topics"]), []).append(row["text"].split())
