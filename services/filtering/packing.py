@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from services.filtering.lanes import LANES
 from services.filtering.tally import CONDITIONS, HOLDS, STATES
 from services.filtering.weights import Weights
 from services.kernels import kernel
+from services.lanes import whole_lanes
 from services.linear.rows import Floats, Rows, entries, stack_rows, transpose
 from services.text.hashing import MISSING, Keys, empty_table, insert_all
 
@@ -19,7 +19,7 @@ def pack_weights(keys: Keys, linear: Rows, stumps: Rows) -> Weights:
     """`linear` is (outputs, terms) and `stumps` is (outputs, features). Repeated entries add up."""
     by_state, lines = _by_state(stumps, len(keys))
     rows = stack_rows([transpose(linear), transpose(by_state)])
-    lanes = -(-rows.width // LANES) * LANES
+    lanes = whole_lanes(rows.width)
     sizes = np.diff(rows.starts)
     is_dense = sizes * _DENSE_SHARE >= lanes
     dense, posted = np.flatnonzero(is_dense), np.flatnonzero(~is_dense & (sizes > 0))

@@ -10,15 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.filtering.lanes import LANES, add_lanes
 from services.filtering.tally import Tally
 from services.intrinsics import prefetch
 from services.kernels import kernel
+from services.lanes import LANES, load, spread, store
 from services.linear.rows import Floats, entries
 from services.text.hashing import MISSING, KeyTable, find, home_slot
 
 _LOOK_AHEAD = 24
-_PREFETCHED_LANES = 4 * LANES
+_LANES_IN_A_LINE = 32
+_PREFETCHED_LANES = 4 * _LANES_IN_A_LINE
 
 
 class Weights(NamedTuple):
@@ -107,7 +108,7 @@ def _prepare_dense(picks: _Picks, count: int, weights: Weights) -> None:
     lanes = weights.dense.shape[1]
     for index in range(count):
         picks.factors[index] *= weights.scales[picks.rows[index]]
-        for lane in range(0, min(lanes, _PREFETCHED_LANES), LANES):
+        for lane in range(0, min(lanes, _PREFETCHED_LANES), _LANES_IN_A_LINE):
             prefetch(weights.dense, picks.rows[index] * lanes + lane)
     for index in range(count, count + 3):
         picks.rows[index] = picks.factors[index] = 0
@@ -129,10 +130,13 @@ def _add_dense(
     picks: _Picks, count: int, dense: NDArray[np.int16], totals: Floats, text: int
 ) -> None:
     """Four rows at a time, so that the totals are loaded and stored a quarter as often."""
-    lanes = dense.shape[1]
     for group in range((count + 3) // 4):
         a, b, c, d = 4 * group, 4 * group + 1, 4 * group + 2, 4 * group + 3
         rows = picks.rows[a], picks.rows[b], picks.rows[c], picks.rows[d]
         factors = picks.factors[a], picks.factors[b], picks.factors[c], picks.factors[d]
-        for lane in range(0, lanes, LANES):
-            add_lanes(totals, text, dense, rows, factors, lane)
+        for lane in range(0, dense.shape[1], LANES):
+            total = spread(factors[0]) * load(dense, rows[0], lane)
+            total += spread(factors[1]) * load(dense, rows[1], lane)
+            total += spread(factors[2]) * load(dense, rows[2], lane)
+            total += spread(factors[3]) * load(dense, rows[3], lane)
+            store(totals, text, lane, load(totals, text, lane) + total)
