@@ -83,7 +83,7 @@ class TunedSvc:
         strata = rarest_label([np.flatnonzero(column) for column in truth.T], len(corpus))
         folds = assign_folds(corpus.fingerprints, 0, strata)
         # A small corpus needs every fold for a steady choice, and a large one only the first.
-        tested = range(5 if truth.size < 100_000 else 1)
+        tested = range(5 if truth.size < 100_000 and truth.shape[1] < 50 else 1)
         short = np.mean([len(text) for text in corpus.texts]) < _LONGEST_FOR_CHARACTERS
         balances = (None, "balanced") if len(tested) > 1 else (None,)
         best = -1.0

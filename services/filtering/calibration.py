@@ -23,7 +23,7 @@ class Prior(NamedTuple):
     precision: tuple[float, ...]
 
 
-BLEND = Prior((6.0, 0.3, 2.0), (0.2, 200.0, 0.2))
+BLEND = Prior((6.0, 0.3, 2.0), (0.2, 50.0, 0.2))
 """For a linear margin, a boosted score and 1."""
 BOOSTED_ALONE = Prior((0.5, 0.0), (2.0, 0.1))
 

@@ -26,7 +26,7 @@ MAX_WEIGHTS = 30_000_000
 """For all topics together."""
 MAX_RIVALS = 3000
 """Competition keeps a number for every two topics."""
-SLIGHT = 0.002
+_SLIGHT = 0.005
 """A weight that adds less than this to the log-odds of a text with its term is dropped."""
 
 _NO_TERMS = np.empty(0, dtype=np.uint32)
@@ -123,7 +123,7 @@ def learn(
 
 def _strongest(strengths: Floats, most: int) -> NDArray[np.uint32]:
     """The terms worth keeping: first the very strongest, and then the rest by number."""
-    terms = np.flatnonzero(strengths >= SLIGHT).astype(np.uint32)
+    terms = np.flatnonzero(strengths >= _SLIGHT).astype(np.uint32)
     if len(terms) > most:
         terms = terms[strengths[terms] > np.partition(strengths[terms], -most - 1)[-most - 1]]
     if len(terms) <= LINEAR_HYPOTHESES:

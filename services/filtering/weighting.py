@@ -8,6 +8,7 @@ from services.linear.rows import Floats, Rows, add_rows, column_counts
 from services.linear.svm import Svm, fit_svm
 
 _SMOOTHING = 0.03
+_LEAST_LEANING = 0.5
 _NEAR_MARGIN = 1.1
 _TOLERANCE = 0.1
 
@@ -56,10 +57,10 @@ class Weigher:
         return svm, held_out
 
     def _variances(self, positives: Floats, negatives: Floats) -> Floats:
-        """idf x |naive Bayes log ratio|, scaled to give the rows a mean squared norm of 1."""
+        """idf x (|naive Bayes log ratio| + 0.5), scaled so that rows have a mean square of 1."""
         positives, negatives = positives + _SMOOTHING, negatives + _SMOOTHING
         leaning = np.log(
             positives / negatives * (negatives.sum() / max(positives.sum(), _SMOOTHING))
         )
-        variances: Floats = self._idf * np.abs(leaning)
+        variances: Floats = self._idf * (np.abs(leaning) + _LEAST_LEANING)
         return variances / np.maximum((variances * self._energy).sum(), np.float32(1e-6))

@@ -13,8 +13,9 @@ from services.text.languages import stem_words
 from services.text.words import Words, read_words
 
 CACHED_WORDS = 2**17
-_BATCH_CHARACTERS = 2**16
-_LEAST_COST = 64
+_BATCH_CHARACTERS = 2**17
+_LEAST_COST = 128
+"""What a text counts for beyond its length, which bounds the number of texts in a batch."""
 
 
 class StemCache:
