@@ -116,13 +116,16 @@ def _spell(characters: Keys, letters: Keys) -> int:
 @kernel
 def _add_letter_grams(letters: Keys, keys: Keys, count: int) -> int:
     """Two letters or more, within a word and the spaces around it."""
-    for start in range(len(letters) - 1):
+    last = np.uint64(len(letters) - 1)
+    for start in range(last):
         key = extend_key(EMPTY_KEY + _LETTERS, letters[start])
-        for letter in letters[start + 1 : start + LONGEST_LETTER_GRAM]:
-            keys[count] = key = extend_key(key, letter)
-            count += 1
-            if letter == BLANK:
-                break
+        within_word = True
+        # Where a word ends cannot be predicted: every gram is written, and kept by moving on.
+        for offset in range(1, LONGEST_LETTER_GRAM):
+            letter = letters[min(start + np.uint64(offset), last)]
+            keys[np.uint64(count)] = key = extend_key(key, letter)
+            count += within_word
+            within_word &= letter != BLANK
     return count
 
 
