@@ -4,17 +4,23 @@ import numpy as np
 
 from services.artifact import Arrays, Tables, checked_array, require
 from services.language_model.backoff import backoff_tables
+from services.language_model.counting import Nodes
 from services.language_model.gate import HIDDEN_UNITS, input_count
 from services.language_model.gibbs import CLUSTERING, grouping_of
 from services.language_model.histories import FIRST_WORD, Ids
 from services.language_model.levels import Lexicon, joined
+from services.language_model.members import Chain
+from services.language_model.memory import require_memory
 from services.language_model.model import Model, layout_json, prefixed
 from services.language_model.perfect_hash import table_of
 from services.language_model.smoothing import Floats, LevelTables, level_tables, unigram
-from services.threads import thread_map
+from services.threads import core_count, thread_map
 
 _EMISSION_PRIOR = 0.3
 _LARGEST_WEIGHT = 1e4
+_BYTES_PER_NODE = 18
+_BYTES_PER_PRUNED_NODE = 9
+_BYTES_TO_BUILD = 25
 
 
 def compile_model(model: Model) -> Tables:
@@ -40,14 +46,26 @@ def compile_model(model: Model) -> Tables:
 def _smoothed(model: Model) -> tuple[Floats, Arrays]:
     layout = model.layout
     modified = layout.mixing != "uniform"  # The paper has one discount for all counts.
+    trees = [model.tree(chain) for chain in range(len(layout.chains))]
+    _require_room(trees, layout.chains)
 
     def chain_tables(chain: int) -> list[LevelTables]:
-        return level_tables(model.tree(chain), layout.chains[chain].min_total, modified)
+        return level_tables(trees[chain], layout.chains[chain].min_total, modified)
 
     chains = thread_map(chain_tables, range(len(layout.chains)))
     arrays = prefixed("levels", joined(level for chain in chains for level in chain))
     unknown_count = int(model.unsigned("unknown_count", 1)[0])
-    return unigram(model.tree(0)[0], layout.symbols, unknown_count, modified), arrays
+    return unigram(trees[0][0], layout.symbols, unknown_count, modified), arrays
+
+
+def _require_room(trees: list[list[Nodes]], chains: list[Chain]) -> None:
+    sizes = [[len(nodes.counts) for nodes in tree] for tree in trees]
+    needed = _BYTES_TO_BUILD * max(map(max, sizes)) * min(core_count(), len(chains))
+    for chain, levels in zip(chains, sizes, strict=True):
+        needed += sum(levels) * (
+            _BYTES_PER_NODE if chain.min_total == 1 else _BYTES_PER_PRUNED_NODE
+        )
+    require_memory(needed)
 
 
 def _classes_and_emissions(model: Model) -> tuple[Ids, Floats]:

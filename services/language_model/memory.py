@@ -13,6 +13,8 @@ _CGROUP_FILES = (  # Of versions 2 and 1: the limit, the statistics, and their l
     ("memory/memory.limit_in_bytes", "memory/memory.stat", "total_rss"),
 )
 
+_LESS = "Train on less text, or choose `kneser-ney` or a lower `order`"
+
 
 def available_memory(cgroup: Path = _CGROUP) -> int:
     """Bytes free on the machine, or in the container if that has fewer."""
@@ -24,10 +26,10 @@ def available_memory(cgroup: Path = _CGROUP) -> int:
     return available
 
 
-def require_memory(needed: float, remedy: str) -> None:
+def require_memory(needed: float, remedy: str = _LESS) -> None:
     available = available_memory()
     if needed > available:
         raise TooLargeError(
-            f"This corpus needs about {needed / 1e9:.1f} GB of memory, and "
-            f"{available / 1e9:.1f} GB is free. {remedy}, or give the service more memory."
+            f"The model needs about {needed / 1e9:.2f} GB more memory, and "
+            f"{available / 1e9:.2f} GB is free. {remedy}; or give the service more memory."
         )

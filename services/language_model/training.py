@@ -24,14 +24,16 @@ from services.language_model.spelling import spelling_log_probabilities
 from services.language_model.streams import Stream, read_stream
 from services.language_model.topics import Rows, fit_topics, rows_by_topic
 from services.schema import Json
+from services.threads import core_count
 
 _MOST_QUANTILES = 1001
 _FEW_PASSAGES = 20
-# Peak memory, as measured on text with few repeats.
 _BYTES_TO_READ = 16
 _BYTES_TO_READ_AT_ONCE = 70
-_BYTES_PER_TOKEN = 80
-_BYTES_PER_TOKEN_AND_MEMBER = 16
+_BYTES_OF_HISTORY = 28
+_BYTES_TO_SORT = 40
+_BYTES_OF_COUNTS = 3
+_BYTES_TO_FIT_GATE = 40
 
 
 class Trial(NamedTuple):
@@ -52,10 +54,10 @@ def train(
         raise InvalidError("No document has a topic. Label some, or leave out `by_topic`.")
     stream = _read(texts, settings)
     layout = _layout(settings, len(stream.words))
-    _require_room(stream, layout, topics)
+    held_out = hold_out(stream, settings.seed)
+    _require_room(stream, held_out, layout, topics)
     progress(0.05)
 
-    held_out = hold_out(stream, settings.seed)
     is_seen = np.bincount(stream.ids[~held_out.tokens], minlength=layout.symbols) > 0
     models = {}
     if settings.spelling:
@@ -114,12 +116,17 @@ def _layout(settings: LanguageModelSettings, words: int) -> Layout:
             return Layout("gate", words, chains, members.gibbs_hyperedges())
 
 
-def _require_room(stream: Stream, layout: Layout, topics: dict[str, Rows]) -> None:
+def _require_room(
+    stream: Stream, held_out: HeldOut, layout: Layout, topics: dict[str, Rows]
+) -> None:
+    """To count and to fit the gate. The tables are checked later, when their size is known."""
     lengths = np.diff(stream.offsets)
-    topic_tokens = sum(int(lengths[rows].sum()) for rows in topics.values())
-    needed = len(stream.ids) * (_BYTES_PER_TOKEN + _BYTES_PER_TOKEN_AND_MEMBER * layout.members)
-    needed += topic_tokens * _BYTES_PER_TOKEN
-    require_memory(needed, "Train on less text, choose `kneser-ney` or a lower `order`")
+    tokens = max(len(stream.ids), sum(int(lengths[rows].sum()) for rows in topics.values()))
+    sorting = _BYTES_TO_SORT * min(core_count(), len(layout.chains))
+    needed = tokens * (_BYTES_OF_HISTORY + sorting + _BYTES_OF_COUNTS * layout.members)
+    if layout.mixing == "gate":
+        needed += int(held_out.offsets[-1]) * _BYTES_TO_FIT_GATE * layout.members
+    require_memory(needed)
 
 
 def _try(

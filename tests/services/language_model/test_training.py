@@ -113,6 +113,13 @@ def test_a_corpus_too_large_for_the_memory_is_refused(monkeypatch, free, remedy)
         trained(sentences(1000))
 
 
+def test_tables_too_large_for_the_memory_are_refused(monkeypatch):
+    model = grammar_model("ensemble")
+    monkeypatch.setattr(memory, "available_memory", lambda: 10**5)
+    with pytest.raises(TooLargeError, match="more memory"):
+        scorer_of(model)
+
+
 def test_the_limit_of_a_container_counts(tmp_path):
     (tmp_path / "memory.stat").write_text("anon 300\nfile 500\n")
     (tmp_path / "memory.max").write_text("1000\n")
