@@ -1,5 +1,6 @@
 // Calling the public API.
 
+import { tags } from "./dom.js";
 import { address } from "./format.js";
 import { askForKey, storedKey } from "./key.js";
 
@@ -34,6 +35,13 @@ export function postFile(path, query, file) {
   const body = new FormData();
   body.append("file", file);
   return call("POST", address(path, query), body);
+}
+
+/** A plain link could not send the key. */
+export async function download(path, query, fileName) {
+  const href = URL.createObjectURL(await get(path, query));
+  tags.a({ href, download: fileName }).click();
+  URL.revokeObjectURL(href);
 }
 
 /** Every page of a list. */

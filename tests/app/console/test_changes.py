@@ -6,6 +6,11 @@ from playwright.sync_api import Error, expect
 from tests.support.server import Server
 
 MARKUP = "<img src=x onerror=alert(1)>"
+DRAGGED_FILE = """() => {
+    const transfer = new DataTransfer();
+    transfer.items.add(new File(["three"], "b.txt"));
+    return transfer;
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -65,6 +70,12 @@ def test_a_refused_file_can_be_mended_in_place(visit, server, name):
     (document,) = documents(server, name)
     assert (document["topics"], document["metadata"]) == (None, {"label": "x"})
 
+    visitor.page.reload()
+    dropped = visitor.page.evaluate_handle(DRAGGED_FILE)
+    visitor.page.locator(".drop").dispatch_event("drop", {"dataTransfer": dropped})
+    expect(visitor.card("First rows")).to_contain_text("three")
+    expect(visitor.card("Import")).to_contain_text("the file joins its 1 document.")
+
 
 def test_skip_and_undo(visit, server, name):
     server.api.upload(name, [{"text": "red apples"}, {"text": "green pears"}])
@@ -76,6 +87,8 @@ def test_skip_and_undo(visit, server, name):
     visitor.press("y")
     expect(sheet).to_contain_text("No document is left")
     assert [each["text"] for each in documents(server, name, judged=True)] == [second]
+    ranked = visitor.download("Download, ranked")
+    assert ranked.index(second) < ranked.index(first)
     visitor.press("u")
     expect(sheet).to_have_text(second)
     assert documents(server, name, judged=True) == []
@@ -129,6 +142,4 @@ def test_a_dataset_is_paged_and_downloaded(visit, server, name):
     expect(visitor.card("Documents").get_by_role("rowheader")).to_have_text(
         ["text 10.", "text 11."]
     )
-    with visitor.page.expect_download() as download:
-        visitor.control("Download").click()
-    assert "text 11." in download.value.path().read_text()
+    assert "text 11." in visitor.download("Download")

@@ -7,9 +7,9 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
+from tests.app.console.visitor import KEY
 from tests.support.server import environment
 
-KEY = "a-key-that-is-long-enough-to-be-safe"
 JUDGEMENTS = 16
 
 
@@ -19,9 +19,9 @@ def test_a_newcomer_gets_an_explained_filter(start_server, visit, tickets, key):
     visitor = visit(server, refusals=[401] if key else [])
     page = visitor.page
     if key:
-        enter_key(visitor, "not-the-key")
+        visitor.enter_key("not-the-key")
         expect(page.get_by_role("alert")).to_contain_text("unknown")
-        enter_key(visitor, key)
+        visitor.enter_key(key)
 
     page.get_by_role("link", name="Upload a spreadsheet").click()
     texts = [ticket["text"] for ticket in tickets]
@@ -58,8 +58,3 @@ def test_a_newcomer_gets_an_explained_filter(start_server, visit, tickets, key):
     (result,) = json.loads(subprocess.check_output(command, shell=True, env=variables))["results"]
     spans = {term["term"]: term["spans"] for term in result["topics"][0]["terms"]}
     assert spans["parcel"] == [[text.index("parcel"), len(text) - 1]]
-
-
-def enter_key(visitor, key):
-    visitor.field("API key").fill(key)
-    visitor.page.keyboard.press("Enter")

@@ -6,24 +6,38 @@ import unicodedata
 import pytest
 from playwright.sync_api import expect
 
+from tests.app.console.visitor import KEY
+
 PAGES = {
-    "": "Models",
-    "datasets/demo": "Documents",
+    "": "Your models",
+    "upload": "Drop a file here",
+    "datasets/demo": "Commonest topics",
     "datasets/demo/label": "What are you looking for?",
     "datasets/demo/label?topic=bug&goal=find": "Found so far",
     "filters/demo": "Most wrong",
     "fusions/demo": "Confusions of the fusion",
-    "language-models/demo": "Try it",
+    "language-models/demo": "Percentile",
     "classifiers/demo": "Shared space",
 }
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
-def test_every_page_opens_and_fits(visit, demo_server, scheme, width):
-    visitor = visit(demo_server, color_scheme=scheme, viewport={"width": width, "height": 800})
-    for address, title in PAGES.items():
+def test_every_page_opens_and_fits(visit, demo_server):
+    check_every_page(visit(demo_server))
+
+
+def test_every_page_on_a_dark_phone_with_a_key(visit, demo_server, start_server):
+    server = start_server(data_dir=demo_server.settings["data_dir"], api_key=KEY)
+    phone = {"color_scheme": "dark", "viewport": {"width": 360, "height": 740}}
+    visitor = visit(server, refusals=[401], **phone)
+    visitor.enter_key(KEY)
+    check_every_page(visitor)
+
+
+def check_every_page(visitor):
+    width = visitor.page.viewport_size["width"]
+    for address, landmark in PAGES.items():
         visitor.open(address)
-        expect(visitor.card(title)).to_be_visible()
+        expect(visitor.page.locator("main")).to_contain_text(landmark)
         visitor.settle()
         expect(visitor.page.get_by_role("alert")).to_have_count(0)
         expect(visitor.page.locator("main")).not_to_contain_text(re.compile("undefined|NaN|null"))

@@ -5,6 +5,7 @@ import io
 
 from playwright.sync_api import expect
 
+KEY = "a-key-that-is-long-enough-to-be-safe"
 PATIENCE_MS = 120_000
 
 
@@ -59,11 +60,20 @@ class Visitor:
                 return
         raise AssertionError(f"Tab does not reach {control}")
 
+    def enter_key(self, key):
+        self.field("API key").fill(key)
+        self.page.keyboard.press("Enter")
+
     def choose_file(self, name, rows):
         text = io.StringIO()
         csv.writer(text).writerows(rows)
         file = {"name": name, "mimeType": "text/csv", "buffer": text.getvalue().encode()}
         self.page.locator("[type=file]").set_input_files(file)
+
+    def download(self, button):
+        with self.page.expect_download() as download:
+            self.control(button).click()
+        return download.value.path().read_text(encoding="utf-8")
 
     def try_text(self, text):
         """The shaded copy of the text."""

@@ -1,6 +1,6 @@
 // A dataset: what it holds, and training a model on it.
 
-import { get, remove } from "../api.js";
+import { download, get, remove } from "../api.js";
 import { showLatest, tags } from "../dom.js";
 import { whole } from "../format.js";
 import { go, link } from "../navigation.js";
@@ -21,12 +21,6 @@ export async function datasetPage({ name }) {
   const topics = Object.entries(dataset.topics).map(([name, value]) => ({ name, value }));
   const tasks = Object.keys(dataset.tasks);
 
-  async function download() {
-    const href = URL.createObjectURL(await get(`${path}/export`, { format: "csv" }));
-    a({ href, download: `${name}.csv` }).click();
-    URL.revokeObjectURL(href);
-  }
-
   async function deleteDataset() {
     if (!confirm(`Delete ${name} with all its labels? Its models stay.`)) return;
     await remove(path);
@@ -42,7 +36,7 @@ export async function datasetPage({ name }) {
         { href: link("upload", { dataset: name }), role: "button", class: "outline secondary" },
         "Add a file",
       ),
-      action("Download", download),
+      action("Download", () => download(`${path}/export`, { format: "csv" }, `${name}.csv`)),
       action("Delete", deleteDataset),
     ),
     figures([

@@ -25,13 +25,8 @@ export async function homePage() {
     if (states !== shown) {
       fill(holdings, await modelsAndDatasets());
       lines = new Map(jobs.filter(isRunning).map((job) => [job.id, jobLine(job)]));
-      fill(
-        jobsCard,
-        jobsView(
-          [...lines.values()],
-          jobs.filter((job) => job.state === "failed"),
-        ),
-      );
+      const running = [...lines.values()].map(({ node }) => node);
+      fill(jobsCard, running.length > 0 && card("Running jobs", null, running), failures(jobs));
       shown = states;
     }
     for (const job of jobs) lines.get(job.id)?.update(job);
@@ -65,23 +60,12 @@ async function listJobs() {
   return [...new Map(pages.flatMap(({ jobs }) => jobs).map((job) => [job.id, job])).values()];
 }
 
-function jobsView(lines, failed) {
-  const failure = (job) =>
-    p(
-      { class: "notice error" },
-      strong(jobTitle(job)),
-      ` (${moment(job.finished_at)}): ${job.error}`,
-    );
-  return [
-    lines.length > 0 &&
-      card(
-        "Running jobs",
-        null,
-        lines.map(({ node }) => node),
-      ),
-    failed.length > 0 &&
-      details(summary(`${counted(failed.length, "recent job")} failed`), failed.map(failure)),
-  ];
+function failures(jobs) {
+  const failed = jobs.filter((job) => job.state === "failed");
+  const line = (job) =>
+    p({ class: "notice error" }, `${jobTitle(job)}, ${moment(job.finished_at)}: ${job.error}`);
+  const title = `${counted(failed.length, "recent job")} failed`;
+  return failed.length > 0 && details(summary(title), failed.map(line));
 }
 
 async function modelsAndDatasets() {

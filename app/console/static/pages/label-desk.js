@@ -10,9 +10,7 @@ import { card, figures, muted, warnings } from "../parts/layout.js";
 
 const { button, div, kbd, p } = tags;
 
-const STEPS = [
-  1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 2e4, 5e4, 1e5, 2e5, 5e5, 1e6,
-];
+const STEPS = [1, 10, 100, 1e3, 1e4, 1e5, 1e6].flatMap((unit) => [unit, 2 * unit, 5 * unit]);
 const LEAST_RANGE = 10;
 
 export async function labellingDesk(dataset, order) {
@@ -33,9 +31,7 @@ export async function labellingDesk(dataset, order) {
     current = again ?? reply.documents[0];
     fill(
       sheet,
-      current
-        ? p({ dir: "auto" }, current.text)
-        : muted("No document is left to judge for this topic."),
+      current ? p({ dir: "auto" }, current.text) : muted("No document is left to judge."),
     );
     sheet.scrollTop = 0;
     fill(remarks, warnings(reply.warnings));
@@ -64,16 +60,10 @@ export async function labellingDesk(dataset, order) {
     { key: "u", text: "Undo", style: "outline secondary", run: undo },
   ];
   await advance();
+  const buttons = keyboard(commands, failure);
   return div(
     { class: "desk" },
-    card(
-      `Is this relevant to ${topic}?`,
-      null,
-      sheet,
-      keyboard(commands, failure),
-      failure,
-      remarks,
-    ),
+    card(`Is this relevant to ${topic}?`, null, sheet, buttons, failure, remarks),
     div(card("Found so far", null, tally), trainingCard(dataset, topic)),
   );
 }
@@ -90,14 +80,8 @@ function keyboard(commands, failure) {
   );
 
   function onkeydown(event) {
-    if (
-      event.repeat ||
-      event.ctrlKey ||
-      event.metaKey ||
-      event.altKey ||
-      event.target.closest("input")
-    )
-      return;
+    const isChord = event.ctrlKey || event.metaKey || event.altKey;
+    if (isChord || event.repeat || event.target.closest("input")) return;
     // Under a Korean or Russian layout the letter is another, so the key's place decides.
     const letter = /^[a-z]$/i.test(event.key) ? event.key : event.code.replace("Key", "");
     buttons[commands.findIndex(({ key }) => key === letter.toLowerCase())]?.click();

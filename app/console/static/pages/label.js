@@ -1,9 +1,9 @@
 // Labelling: choosing a topic and a goal, and then the desk at which documents are judged.
 
-import { get } from "../api.js";
+import { download, get } from "../api.js";
 import { tags } from "../dom.js";
 import { go, link } from "../navigation.js";
-import { field, menu, submitting } from "../parts/controls.js";
+import { action, field, menu, submitting } from "../parts/controls.js";
 import { card, heading } from "../parts/layout.js";
 import { labellingDesk } from "./label-desk.js";
 
@@ -31,6 +31,9 @@ export async function labelPage({ name, topic, goal = "train", query, change }) 
       `Label ${topic}`,
       ["The documents of ", dataset],
       a({ href, role: "button", class: "outline secondary" }, "Change topic or goal"),
+      action("Download, ranked", () =>
+        download(`${path}/export`, { format: "csv", rank: topic }, `${name}-ranked.csv`),
+      ),
     ),
     await labellingDesk(name, order),
   ];

@@ -1,17 +1,19 @@
 // From a file to a dataset: its first rows, a role for each column, and what the import said.
 
-import { postFile } from "../api.js";
+import { getAll, postFile } from "../api.js";
 import { fill, showLatest, tags } from "../dom.js";
-import { whole } from "../format.js";
+import { counted, whole } from "../format.js";
 import { link } from "../navigation.js";
 import { checkbox, field, nameField, submitting, values } from "../parts/controls.js";
 import { follow } from "../parts/jobs.js";
 import { card, columns, figures, heading, muted, row, warnings } from "../parts/layout.js";
 import { columnPicker } from "./upload-columns.js";
 
-const { a, button, details, div, form, input, label, small, strong, summary } = tags;
+const { a, button, details, div, form, input, label, small, span, strong, summary } = tags;
 
 export async function uploadPage({ dataset }) {
+  const datasets = await getAll("datasets", "datasets");
+  const sizes = new Map(datasets.map(({ name, documents }) => [name, documents]));
   const stage = div();
   const fileName = strong("Drop a file here, or choose one");
   const chooser = input({ type: "file", onchange: () => open(chooser.files[0]) });
@@ -20,7 +22,7 @@ export async function uploadPage({ dataset }) {
     if (!file) return;
     chooser.value = ""; // So that the same file can be chosen again, once it has been mended.
     fill(fileName, file.name);
-    fill(stage, fileView(file, dataset ?? nameFor(file), stage));
+    fill(stage, fileView(file, dataset ?? nameFor(file), sizes, stage));
   }
 
   function ondrop(event) {
@@ -48,16 +50,18 @@ function nameFor(file) {
   return words.join("-").slice(0, 64);
 }
 
-function fileView(file, name, stage) {
+/** `sizes` are those of the datasets that exist. */
+function fileView(file, name, sizes, stage) {
   const [preview, progress] = [div(muted("Reading the file…")), div()];
   const show = showLatest(preview);
   const layout = layoutForm(look);
+  const send = (name, query) => postFile(`datasets/${encodeURIComponent(name)}/files`, query, file);
   let picker;
 
   function look() {
     show(async () => {
       const query = { ...values(layout), preview: true };
-      const seen = await postFile(`datasets/${name}/files`, query, file);
+      const seen = await send(name, query);
       picker = columnPicker(seen);
       return [picker.node, muted(describe(seen.file)), remarks(seen.file.warnings, seen.file)];
     });
@@ -65,15 +69,18 @@ function fileView(file, name, stage) {
 
   async function importFile({ name, ...options }) {
     const query = { ...values(layout), ...picker?.roles(), ...options, background: true };
-    const receipt = await follow(await postFile(`datasets/${name}/files`, query, file), progress);
-    if (receipt) fill(stage, receiptCard(name, receipt)).querySelector("a").focus();
+    const receipt = await follow(await send(name, query), progress);
+    if (!receipt) return;
+    sizes.set(name, receipt.total);
+    fill(stage, receiptCard(name, receipt)).querySelector("a").focus();
   }
 
   look();
+  const order = submitting(importFile, importFields(name, sizes), progress, button("Import"));
   const hint = "Say what each column holds. Topics train a filter, and classes a classifier.";
   return [
     card("First rows", hint, preview, details(summary("The rows look wrong"), layout)),
-    card("Import", null, submitting(importFile, importFields(name), progress, button("Import"))),
+    card("Import", null, order),
   ];
 }
 
@@ -90,15 +97,23 @@ function layoutForm(onchange) {
   );
 }
 
-function importFields(name) {
+function datasetField(name, sizes) {
+  const note = span({ role: "status" });
+  const tell = (name) => {
+    const joining = strong(
+      `It exists: the file joins its ${counted(sizes.get(name), "document")}.`,
+    );
+    fill(note, sizes.has(name) ? joining : "A new dataset.");
+  };
+  tell(name);
+  return div({ oninput: (event) => tell(event.target.value) }, nameField("Dataset", name, note));
+}
+
+function importFields(name, sizes) {
   const separator = { name: "topic_separator", placeholder: "such as a comma, or none" };
   return [
-    columns(nameField("Dataset", name), field("Topic separator, if a cell has several", separator)),
-    checkbox(
-      "A blank topic cell means irrelevant, rather than not yet labelled",
-      "blank",
-      "negative",
-    ),
+    columns(datasetField(name, sizes), field("Topic separator, if a cell has several", separator)),
+    checkbox("A blank topic cell means irrelevant, not unlabelled", "blank", "negative"),
     checkbox("Skip bad rows", "skip_bad_rows", "true"),
     checkbox("Replace the text of an id that the dataset already has", "replace", "true"),
   ];
@@ -118,6 +133,9 @@ function receiptCard(name, receipt) {
     [link(`datasets/${name}/label`), "Label documents"],
   ];
   if (receipt.unjudged === receipt.total) steps.reverse();
+  const buttons = steps.map(([href, text], place) =>
+    a({ href, role: "button", class: place > 0 && "outline" }, text),
+  );
   return card(
     `Imported into ${name}`,
     null,
@@ -129,10 +147,6 @@ function receiptCard(name, receipt) {
       ["In the dataset", whole(receipt.total)],
     ]),
     remarks(receipt.warnings, receipt.file),
-    row(
-      steps.map(([href, text], place) =>
-        a({ href, role: "button", class: place && "outline" }, text),
-      ),
-    ),
+    row(buttons),
   );
 }

@@ -69,14 +69,9 @@ function axis({ label, format, steps }, size) {
 
 function drawMarker(plot, [x, y]) {
   const { ctx } = plot;
+  const centre = [plot.valToPos(x, "x", true), plot.valToPos(y, "y", true)];
   ctx.beginPath();
-  ctx.arc(
-    plot.valToPos(x, "x", true),
-    plot.valToPos(y, "y", true),
-    5 * uPlot.pxRatio,
-    0,
-    2 * Math.PI,
-  );
+  ctx.arc(...centre, 5 * uPlot.pxRatio, 0, 2 * Math.PI);
   ctx.save();
   ctx.fillStyle = colour("pico-color")(plot);
   ctx.fill();

@@ -20,11 +20,12 @@ export function confusionMatrix(counts) {
     const row = rows.get(truth) ?? new Map();
     const total = [...row.values()].reduce((sum, count) => sum + count, 0);
     const cell = (answer) => {
-      const count = row.get(answer);
+      const count = row.get(answer) ?? 0; // An estimate may be a fraction.
       const tone = answer === truth ? "for" : "against";
       const title = `${truth}, taken for ${answer}`;
       return (
-        count && div({ class: tone, title, "--share": Math.sqrt(count / total) }, whole(count))
+        count >= 0.5 &&
+        div({ class: tone, title, "--share": Math.sqrt(count / total) }, whole(count))
       );
     };
     return [truth, ...classes.map(cell)];

@@ -41,10 +41,10 @@ export function values(node) {
 export const field = (text, attributes, hint) =>
   label(text, input(attributes), hint && small(hint));
 
-export function nameField(text, value) {
+export function nameField(text, value, hint) {
   const title = "Letters, digits, dots, dashes and underscores, starting with a letter or digit";
   const pattern = "[A-Za-z0-9][A-Za-z0-9._\\-]{0,63}";
-  return field(text, { name: "name", value, required: true, pattern, title });
+  return field(text, { name: "name", value, required: true, pattern, title }, hint);
 }
 
 export function checkbox(text, name, value) {
