@@ -7,9 +7,9 @@ from sklearn.ensemble import AdaBoostClassifier
 from benchmarks.filtering.corpora import corpus_of, rows_of, train_filter
 from benchmarks.filtering.peers import fasttext_line_by_regex, predict_fasttext, train_fasttext
 from benchmarks.harness import median_seconds, print_table
-from services.filtering.boosting import Rule, boost
-from services.filtering.features import extract_features
-from services.filtering.restarts import draw_sample
+from services.filtering.learning.boosting import Rule, boost
+from services.filtering.learning.features import extract_features
+from services.filtering.learning.restarts import draw_sample
 from services.filtering.settings import ScoreRequest
 from services.threads import core_count
 

@@ -79,9 +79,11 @@ class Cohort(NamedTuple):
         words = words_from_array(arrays, "words")
         terms = Terms(words, checked_array(arrays, "pairs", np.int32, None, 2, below=len(words)))
         means = checked_array(arrays, "mean_values", np.float16, terms.size, len(CONDITIONS))
+        text_counts = checked_array(arrays, "text_counts", np.float32, terms.size)
+        require((text_counts >= 1).all(), "it has a term that no text had")
         return cls(
             terms,
-            checked_array(arrays, "text_counts", np.float32, terms.size),
+            text_counts,
             means.astype(np.float32),
             _bounded(arrays, "biases", topics),
             _read_rows(arrays, "tail", np.float16, topics, terms.size),

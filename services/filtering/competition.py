@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.filtering.calibration import HOPELESS
 from services.kernels import kernel
 from services.linear.rows import Floats
 
+HOPELESS = -7.0
+"""A topic with log-odds below this takes no part."""
 CLUES = 5
 """A topic's log-odds, its strongest rival, its log share among its rivals, its rarity, and 1."""
 _LEADERS = 6

@@ -8,14 +8,14 @@ from services.corpus import Corpus
 from services.errors import InvalidError, TooLargeError, listed
 from services.filtering.carrying import carry_over
 from services.filtering.cohort import Cohort, Details, prefix
-from services.filtering.features import extract_features
 from services.filtering.figures import count_decisions, measure, summarise
 from services.filtering.held_out import record_held_out
-from services.filtering.learning import MAX_RIVALS, learn
+from services.filtering.learning.features import extract_features
+from services.filtering.learning.stages import MAX_RIVALS, learn
+from services.filtering.learning.thresholds import choose_thresholds, examples_needed, is_met
 from services.filtering.listing import log_odds
 from services.filtering.results import TopicReport
 from services.filtering.settings import FilterSettings
-from services.filtering.thresholds import choose_thresholds, examples_needed, is_met
 from services.folds import FOLDS, assign_folds, rarest_label
 from services.linear.rows import stack_rows
 from services.text.words import TEXT_VERSION

@@ -14,7 +14,8 @@ _CONVERGED = 1e-2
 
 def sigmoid(logits: ArrayLike) -> Doubles:
     bounded: Doubles = np.maximum(logits, -700.0, dtype=np.float64)
-    return np.reciprocal(1 + np.exp(-bounded))
+    probabilities: Doubles = 1 / (1 + np.exp(-bounded))
+    return probabilities
 
 
 def fit_logistic(

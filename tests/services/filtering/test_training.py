@@ -5,8 +5,9 @@ import pytest
 from services import threads
 from services.artifact import ignore_progress
 from services.errors import InvalidError, TooLargeError
-from services.filtering import features, learning, training
+from services.filtering import training
 from services.filtering.evaluation import evaluate
+from services.filtering.learning import features, stages
 from services.filtering.settings import FilterSettings
 from tests.services.filtering.stories import answer, corpus, report, scorer_of, stories, trained
 
@@ -166,10 +167,25 @@ def test_progress_rises_and_picked_topics_are_marked():
     assert [each["picked"] for each in artifact.details["topics"]] == [True, False, False]
 
 
+def test_too_many_topics_do_not_compete(monkeypatch):
+    monkeypatch.setattr(stages, "MAX_RIVALS", 2)
+    assert trained(stories(40)).arrays.keys() == trained(stories(40), compete=False).arrays.keys()
+
+
+def test_a_topics_name_makes_up_for_few_examples():
+    documents = stories(300)
+    for number, story in enumerate(documents[:120]):
+        story["topics"] = [f"name{number // 2}"]
+        story["text"] += f" name{number // 2}"
+    names = [row for row in trained(documents).hypotheses if row.learner == "name"]
+    assert len(names) == 60
+    assert all(row.term == row.topic and row.confidence > 0 for row in names)
+
+
 def test_past_its_bounds_a_training_keeps_what_is_commonest_and_strongest(monkeypatch):
     monkeypatch.setattr(features, "MAX_WORDS", 170)
     monkeypatch.setattr(features, "MAX_PAIRS", 10)
-    monkeypatch.setattr(learning, "MAX_WEIGHTS", 90)
+    monkeypatch.setattr(stages, "MAX_WEIGHTS", 90)
     artifact = trained(stories(400))
     assert len(artifact.arrays["cohort0.text_counts"]) == 180
     assert sum(row.learner == "linear" for row in artifact.hypotheses) <= 90

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.filtering.boosting import Rule, Sample, Stumps, boost
+from services.filtering.learning.boosting import Rule, Sample, Stumps, boost
 from services.filtering.settings import FilterSettings
 from services.folds import FOLDS
 from services.linear.rows import Floats, Rows, add_rows, column_counts, submatrix, transpose

@@ -8,9 +8,6 @@ from numpy.typing import NDArray
 from services.linear.logistic import Doubles, fit_logistic
 from services.linear.rows import Floats
 
-HOPELESS = -7.0
-"""Log-odds below this are left out of the fits that all topics share."""
-
 _CELLS_TO_FIT = 5_000_000
 _LEAST_SLOPE = 0.1
 _PINNED = 1e9

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from services.filtering.calibration import Prior, fit_rising, fitting_stride, rarity
 from services.filtering.competition import CLUES, Rivalry, compete, familiarity, gather_clues
-from services.filtering.features import Features
+from services.filtering.learning.calibration import Prior, fit_rising, fitting_stride, rarity
+from services.filtering.learning.features import Features
 from services.folds import FOLDS
 from services.kernels import kernel
 from services.linear.rows import Floats, products
 
 _TYPICAL_QUANTILES = (0.01, 0.1)
 _PADDING = 0.15
+"""Times the median text's total prominence."""
 _PRIOR = Prior((1.0, 0.0, 0.0, 0.0, 0.0), (1.0,) * CLUES)
 _CELLS_AT_ONCE = 2**21
 
@@ -34,11 +35,9 @@ def fit_rivalry(
         texts = np.flatnonzero(folds == fold)[:: fitting_stride(verdicts)]
         cells, found = gather_clues(logits[:, texts].T.copy(), 0, exclusion, rarities)
         signs = verdicts[cells[:, 1], texts[cells[:, 0]]]
-        clues.append(found[signs != 0].T)
+        clues.append(found[signs != 0])
         outcomes.append(signs[signs != 0] > 0)
-    coefficients = fit_rising(
-        np.ascontiguousarray(np.hstack(clues)), np.concatenate(outcomes), _PRIOR
-    )
+    coefficients = fit_rising(np.vstack(clues).T.copy(), np.concatenate(outcomes), _PRIOR)
     padding = max(_PADDING * float(np.median(features.masses)), 1e-3)
     bounds = np.quantile(familiar / (features.masses + padding), _TYPICAL_QUANTILES)
     typical = np.array([*bounds, padding], dtype=np.float32)

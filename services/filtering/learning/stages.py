@@ -1,4 +1,4 @@
-"""Learning one cohort: boost, weigh, calibrate, compete."""
+"""The stages in order: boost, weigh, calibrate, read the names, compete."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,16 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.artifact import Hypothesis, Progress
-from services.filtering.boosting import Stumps
-from services.filtering.calibration import BLEND, BOOSTED_ALONE, calibrate
 from services.filtering.competition import Rivalry
-from services.filtering.features import Features
-from services.filtering.naming import Naming, weigh_names
-from services.filtering.restarts import average, boost_topics, held_out_scores, plan_runs
-from services.filtering.rivals import fit_rivalry
+from services.filtering.learning.boosting import Stumps
+from services.filtering.learning.calibration import BLEND, BOOSTED_ALONE, calibrate
+from services.filtering.learning.features import Features
+from services.filtering.learning.naming import Naming, weigh_names
+from services.filtering.learning.restarts import average, boost_topics, held_out_scores, plan_runs
+from services.filtering.learning.rivals import fit_rivalry
+from services.filtering.learning.weighting import Weigher
 from services.filtering.settings import FilterSettings
 from services.filtering.tally import CONDITIONS, PRESENT, PROMINENCE
-from services.filtering.weighting import Weigher
 from services.linear.rows import Floats, Rows, transpose
 from services.threads import thread_map
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from services.filtering.boosting import Rule, boost
-from services.filtering.restarts import draw_sample
+from services.filtering.learning.boosting import Rule, boost
+from services.filtering.learning.restarts import draw_sample
 from services.linear.rows import Rows
 
 

@@ -30,8 +30,7 @@ class Weigher:
     def fit(self, signs: NDArray[np.int8]) -> tuple[Svm, Floats]:
         """The SVM of all judged rows, and each row's margin from one that did not see its fold."""
         rows = self._rows
-        positives = column_counts(rows, np.flatnonzero(signs > 0))
-        negatives = self._counts - column_counts(rows, np.flatnonzero(signs >= 0))
+        positives, negatives = self._count(signs, np.arange(rows.height), self._counts)
         variances = self._variances(positives, negatives)
         svm = fit_svm(rows, signs, variances=variances, tolerance=_TOLERANCE, sweeps=2)
         # Rows well beyond the margin would not become support vectors without one fold either.
@@ -39,12 +38,8 @@ class Weigher:
         held_out = np.empty(rows.height, dtype=np.float32)
         for fold, members in enumerate(self._members):
             # The variances come from the labels too, so they must not see the fold.
-            variances = self._variances(
-                positives - column_counts(rows, members[signs[members] > 0]),
-                negatives
-                - self._fold_counts[fold]
-                + column_counts(rows, members[signs[members] >= 0]),
-            )
+            fold_positives, fold_negatives = self._count(signs, members, self._fold_counts[fold])
+            variances = self._variances(positives - fold_positives, negatives - fold_negatives)
             blind = fit_svm(
                 rows,
                 near * (self._folds != fold),
@@ -56,11 +51,18 @@ class Weigher:
             held_out[members] = blind.margins(rows, members)
         return svm, held_out
 
+    def _count(
+        self, signs: NDArray[np.int8], members: NDArray[np.int64], counts: Floats
+    ) -> tuple[Floats, Floats]:
+        """Split the members' column counts by class, without visiting the many negatives."""
+        positives = column_counts(self._rows, members[signs[members] > 0])
+        return positives, counts - column_counts(self._rows, members[signs[members] >= 0])
+
     def _variances(self, positives: Floats, negatives: Floats) -> Floats:
         """idf x (|naive Bayes log ratio| + 0.5), scaled so that rows have a mean square of 1."""
         positives, negatives = positives + _SMOOTHING, negatives + _SMOOTHING
-        leaning = np.log(
-            positives / negatives * (negatives.sum() / max(positives.sum(), _SMOOTHING))
-        )
-        variances: Floats = self._idf * (np.abs(leaning) + _LEAST_LEANING)
-        return variances / np.maximum((variances * self._energy).sum(), np.float32(1e-6))
+        balance = negatives.sum() / max(positives.sum(), _SMOOTHING)
+        leaning = np.abs(np.log(positives / negatives * balance))
+        variances: Floats = self._idf * (leaning + _LEAST_LEANING)
+        variances /= max((variances * self._energy).sum(), 1e-6)
+        return variances
