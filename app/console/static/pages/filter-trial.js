@@ -57,8 +57,13 @@ function explanation(text, { topic, relevant, terms, bias, adjustment }) {
     shadedText(text, stretches, full),
     p(strong(`${relevant ? "Relevant" : "Not relevant"} to ${topic}. `), strongest),
     muted(
-      `The score starts at ${signed(bias)}, and words count `,
-      [mark({ class: "for" }, "for"), " or ", mark({ class: "against" }, "against"), " the topic."],
+      "Words count ",
+      [
+        mark({ class: "for" }, "for"),
+        " or ",
+        mark({ class: "against" }, "against"),
+        ` it, from a base of ${signed(bias)}.`,
+      ],
       adjustment !== 0 && ` Other topics add ${signed(adjustment)}.`,
     ),
   ];
