@@ -3,7 +3,7 @@
 import hashlib
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -55,6 +55,11 @@ class Database:
                 driver.execute(statement)
             driver.commit()
 
+        @event.listens_for(engine, "before_cursor_execute")
+        def note_cursor(connection: Connection, cursor: Any, *_statement: Any) -> None:
+            if cursors := connection.get_execution_options().get("cursors"):
+                cursors.callback(cursor.close)
+
         return cls(engine)
 
     @property
@@ -95,7 +100,9 @@ class Database:
     @contextmanager
     def _transaction(self, opening: str | None) -> Iterator[Connection]:
         connecting = nullcontext(self.pinned) if self.pinned else self.engine.connect()
-        with connecting as connection, connection.begin():
+        with connecting as connection, connection.begin(), ExitStack() as cursors:
+            # A query left half read would tie the connection's next user to this snapshot.
+            connection.execution_options(cursors=cursors)
             if opening:
                 connection.exec_driver_sql(opening)
             yield connection

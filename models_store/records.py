@@ -1,6 +1,7 @@
 """Reading collections of records. Use one `Database.reading` for a collection and its rows."""
 
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Text, or_, select, type_coerce
@@ -55,6 +56,16 @@ def scan(
         annotations = type_coerce(records.c.annotations, Text)
         query = query.where(annotations.contains(json_text(mentioning), autoescape=True))
     return _fetch(connection, collection, query.execution_options(yield_per=500))
+
+
+def browse(
+    connection: Connection, collection: Collection, ids: list[str], after: int, mentioning: str
+) -> Iterable[Record]:
+    """As `scan`, but if there are `ids`, of just those records."""
+    if not ids:
+        return scan(connection, collection, after=after, mentioning=mentioning)
+    named = find_records(connection, collection, ids).values()
+    return sorted((each for each in named if each.position > after), key=attrgetter("position"))
 
 
 def changed_since(connection: Connection, collection: Collection, revision: int) -> list[Record]:

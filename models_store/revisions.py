@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, insert, or_, select, true, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, or_, select, true, update
 
 from models_store.database import Database, LockHeldError
 from models_store.records import Collection, Record, find_records, key_conditions
@@ -122,7 +122,7 @@ class Revision:
 def revising(database: Database, kind: str, name: str) -> Iterator[Revision]:
     """Wait for the turn to change a collection, which is new if `base.revision` is 0."""
     with database.locked(f"{kind}/{name}") as locked:
-        collection = _find(locked, kind, name) or _create(locked, kind, name)
+        collection = _find(locked, _named(kind, name)) or _create(locked, kind, name)
         if collection.untidy:
             _tidy(locked, collection)
         yield Revision(locked, collection)
@@ -131,7 +131,7 @@ def revising(database: Database, kind: str, name: str) -> Iterator[Revision]:
 def delete_collection(database: Database, kind: str, name: str) -> bool:
     """Hide a collection at once, leaving its rows to `sweep`. False if there was none."""
     with database.locked(f"{kind}/{name}") as locked:
-        collection = _find(locked, kind, name)
+        collection = _find(locked, _named(kind, name))
         if collection is None:
             return False
         with locked.writing() as connection:
@@ -147,8 +147,9 @@ def sweep(database: Database) -> None:
     for stale in untidy:
         lock = f"{stale.kind}/{stale.name}" if stale.name else stale.id
         with suppress(LockHeldError), database.locked(lock, wait=False) as locked:
-            collection = _find(locked, stale.kind, stale.name) if stale.name else stale
-            if collection is None:
+            # It may have changed while another held the lock.
+            collection = _find(locked, collections.c.id == stale.id)
+            if collection is None or collection.name != stale.name:
                 continue
             _tidy(locked, collection)
             if not (collection.name and collection.revision):
@@ -156,10 +157,13 @@ def sweep(database: Database) -> None:
                     connection.execute(delete(collections).where(collections.c.id == collection.id))
 
 
-def _find(database: Database, kind: str, name: str) -> Collection | None:
-    query = select(collections).where(collections.c.kind == kind, collections.c.name == name)
+def _named(kind: str, name: str) -> ColumnElement[bool]:
+    return (collections.c.kind == kind) & (collections.c.name == name)
+
+
+def _find(database: Database, condition: ColumnElement[bool]) -> Collection | None:
     with database.reading() as connection:
-        row = connection.execute(query).first()
+        row = connection.execute(select(collections).where(condition)).first()
     return Collection(*row) if row else None
 
 
@@ -171,7 +175,9 @@ def _create(database: Database, kind: str, name: str) -> Collection:
 
 
 def _change(connection: Connection, collection: Collection, **values: Any) -> None:
-    connection.execute(update(collections).where(collections.c.id == collection.id), values)
+    as_read = (collections.c.id == collection.id, collections.c.revision == collection.revision)
+    if not connection.execute(update(collections).where(*as_read), values).rowcount:
+        raise RuntimeError("a collection was changed by someone who did not hold its lock")
 
 
 def _tidy(database: Database, collection: Collection) -> None:

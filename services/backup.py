@@ -14,6 +14,9 @@ from services.store import Store, open_database, sqlite_url
 
 
 def back_up(store: Store, path: Path) -> None:
+    if is_empty(store.database):
+        place = store.database.file or "that database"
+        raise InvalidError(f"The store in {place} is empty. Check --data-dir and --database-url.")
     with new_file(path) as draft:
         copy = open_database(sqlite_url(draft))
         copy_store(store.database, copy)

@@ -3,6 +3,7 @@
 from importlib import import_module
 from importlib.metadata import version
 from typing import Any, NoReturn
+from weakref import WeakValueDictionary
 
 from anyio import CapacityLimiter
 from fastapi import FastAPI, Request
@@ -51,6 +52,7 @@ def create_app(runtime: Runtime) -> ASGIApp:
     api.state.runtime = runtime
     api.state.metrics = Metrics(runtime.store)
     api.state.children = CapacityLimiter(_CHILDREN_AT_ONCE)
+    api.state.turns = WeakValueDictionary()
     kinds = [import_module(f"app.api.{module}") for module in MODULES]
     for module in (documents, datasets, selection, *kinds, jobs, health, console):
         api.include_router(module.router)

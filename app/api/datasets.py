@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Body, Query, Request, Response
 
-from app.api.routing import NameInPath, Paged, PageInQuery, TheStore, in_child, new_router
+from app.api.routing import NameInPath, Paged, PageInQuery, TheStore, in_child, new_router, turn
 from app.api.transfers import DOWNLOAD, ScratchFile, download
 from services.datasets import editing, exports, reading
 from services.datasets.editing import TopicChange
@@ -43,7 +43,8 @@ async def change_topic(
     change: Annotated[TopicChange, Body(examples=[{"topic": "bug", "rename_to": "defect"}])],
 ) -> Dataset:
     """Rename a topic, merge it into another, or make it open."""
-    return await in_child(request, editing.change_topic, store, name, change)
+    async with turn(request):
+        return await in_child(request, editing.change_topic, store, name, change)
 
 
 @router.get("/{name}/export", **DOWNLOAD)

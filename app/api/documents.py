@@ -5,17 +5,26 @@ from typing import Annotated
 
 from anyio import to_thread
 from fastapi import Query, Request, Response
-from pydantic import Field
+from pydantic import Field, SkipValidation
 
 from app.api.jobs import Wait, started
-from app.api.routing import NameInPath, Paged, TheRuntime, TheStore, in_child, new_router
+from app.api.routing import (
+    NameInPath,
+    Paged,
+    TheRuntime,
+    TheStore,
+    in_child,
+    new_router,
+    turn,
+    write,
+)
 from app.api.transfers import UploadedFile
 from services.config import MEGABYTE
 from services.datasets import editing, imports, reading, uploads
 from services.datasets.editing import Correction, Deleted, Edited, Judgement
 from services.datasets.imports import FileImport, FileReceipt
 from services.datasets.reading import DocumentQuery
-from services.datasets.uploads import Receipt
+from services.datasets.uploads import Documents, Receipt
 from services.documents import Document
 from services.files.documents import Preview, preview
 from services.files.options import DocumentOptions
@@ -25,12 +34,6 @@ from services.schema import Id, Schema
 router = new_router("/v1/datasets/{name}", "Datasets")
 
 Replace = Annotated[bool, Field(description="Let another text replace that of a known id.")]
-
-
-class Documents(Schema):
-    documents: list[Document] = Field(
-        examples=[[{"id": "a1", "text": "My parcel is late", "topics": ["shipping"]}]]
-    )
 
 
 class Corrections(Schema):
@@ -55,11 +58,15 @@ class DocumentList(Paged):
 
 
 @router.post("/documents")
-def add_documents(
-    store: TheStore, name: NameInPath, body: Documents, replace: Replace = False
+async def add_documents(
+    request: Request,
+    store: TheStore,
+    name: NameInPath,
+    body: SkipValidation[Documents],
+    replace: Replace = False,
 ) -> Receipt:
     """Add documents, or update them by id. The dataset is created if need be."""
-    return uploads.add_documents(store, name, body.documents, replace=replace)
+    return await write(request, uploads.add_json, store, name, await request.body(), replace)
 
 
 @router.post("/files", responses={202: {"model": Job}})
@@ -82,7 +89,8 @@ async def add_file(
     if query.background:
         job = await to_thread.run_sync(imports.record_import, store, order, file.path)
         return await started(runtime, job, query.wait, response)
-    return await in_child(request, imports.import_file, store, order, file.path)
+    async with turn(request):
+        return await in_child(request, imports.import_file, store, order, file.path)
 
 
 @router.get("/documents")
@@ -95,19 +103,26 @@ def list_documents(
 
 
 @router.patch("/documents")
-def correct_documents(store: TheStore, name: NameInPath, body: Corrections) -> Edited:
+async def correct_documents(
+    request: Request, store: TheStore, name: NameInPath, body: Corrections
+) -> Edited:
     """Correct labels by id. Uploading the old labels again will not undo this."""
-    return editing.correct_documents(store, name, body.documents)
+    return await write(request, editing.correct_documents, store, name, body.documents)
 
 
 @router.post("/judgements")
-def add_judgements(store: TheStore, name: NameInPath, body: Judgements) -> Edited:
+async def add_judgements(
+    request: Request, store: TheStore, name: NameInPath, body: Judgements
+) -> Edited:
     """Give single verdicts, which say nothing about other topics."""
-    return editing.correct_documents(store, name, body.judgements)
+    return await write(request, editing.correct_documents, store, name, body.judgements)
 
 
 @router.delete("/documents")
-def delete_documents(
-    store: TheStore, name: NameInPath, id: Annotated[list[Id], Query(min_length=1)]
+async def delete_documents(
+    request: Request,
+    store: TheStore,
+    name: NameInPath,
+    id: Annotated[list[Id], Query(min_length=1)],
 ) -> Deleted:
-    return editing.delete_documents(store, name, id)
+    return await write(request, editing.delete_documents, store, name, id)

@@ -3,15 +3,15 @@
 from typing import Annotated
 
 from fastapi import Query, Request
-from pydantic import Field
+from pydantic import Field, SkipValidation
 
 from app.api.models import model_router
-from app.api.routing import NameInPath, Paged, TheStore, in_child
+from app.api.routing import NameInPath, Paged, TheStore, in_child, turn, write
 from app.api.transfers import UploadedFile
 from services.fusion.results import FusedItem
 from services.fusion.settings import Item
 from services.items import editing, reading
-from services.items.editing import Deletion, FileRegistration, Registration
+from services.items.editing import Deletion, FileRegistration, Items, Registration
 from services.items.options import ItemOptions
 from services.items.reading import ItemQuery, Totals
 from services.kinds.fusions import KIND
@@ -29,10 +29,6 @@ router = model_router(
 )
 
 
-class Items(Schema):
-    items: list[Item] = Field(examples=[[_ITEM | {"label": "refund"}]])
-
-
 class ItemList(Totals, Paged):
     items: list[Item]
 
@@ -45,9 +41,11 @@ class DeletionQuery(Schema):
 
 
 @router.post("/{name}/items")
-def register_items(store: TheStore, name: NameInPath, body: Items) -> Registration:
+async def register_items(
+    request: Request, store: TheStore, name: NameInPath, body: SkipValidation[Items]
+) -> Registration:
     """Merge outputs and labels by id and source. Null erases nothing."""
-    return editing.register_items(store, name, body.items)
+    return await write(request, editing.register_json, store, name, await request.body())
 
 
 @router.post("/{name}/files")
@@ -59,9 +57,10 @@ async def register_file(
     file: UploadedFile,
 ) -> FileRegistration:
     """The same from a wide table (`item,label,SOURCE,SOURCE:CLASS`) or a long one."""
-    return await in_child(
-        request, editing.register_file, store, name, file.path, file.name, options
-    )
+    async with turn(request):
+        return await in_child(
+            request, editing.register_file, store, name, file.path, file.name, options
+        )
 
 
 @router.get("/{name}/items")
@@ -72,8 +71,8 @@ def list_items(store: TheStore, name: NameInPath, query: Annotated[ItemQuery, Qu
 
 
 @router.delete("/{name}/items")
-def delete_items(
-    store: TheStore, name: NameInPath, query: Annotated[DeletionQuery, Query()]
+async def delete_items(
+    request: Request, store: TheStore, name: NameInPath, query: Annotated[DeletionQuery, Query()]
 ) -> Deletion:
     """Delete items, or sources. Trained versions stay."""
-    return editing.delete_items(store, name, query.id, query.source)
+    return await write(request, editing.delete_items, store, name, query.id, query.source)

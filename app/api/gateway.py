@@ -59,7 +59,7 @@ class Gateway:
             is_form = headers.get(b"content-type", b"").startswith(b"multipart/form-data")
             upload = bool(is_form and match and match[3] in ("files", "import"))
             with Admission(self._waiting, headers, receive, upload) as admitted:
-                if match and kind:
+                if match and kind and not scope["query_string"]:
                     await self._score(kind, match[2], admitted, reply)
                 else:
                     await self._manage(scope, admitted, reply)

@@ -57,7 +57,7 @@ def _add_scoring(router: APIRouter, kind: AnyKind, result: Any, example: Json) -
     @router.post(f"/{{name}}/{kind.verb}", response_model=answer_type, name=kind.verb)
     def score(name: NameInPath, body: body_type) -> None:
         """One result for each input, in order."""
-        # This declares the route and refuses a bad name. The gateway answers every other call.
+        # This declares the route, and refuses a bad name or a query. The gateway answers the rest.
 
 
 def _add_jobs(router: APIRouter, kind: AnyKind, training: Json, evaluation: Json) -> None:

@@ -1,7 +1,9 @@
 """What the routers share."""
 
-from collections.abc import Callable, Coroutine
+import asyncio
+from collections.abc import Callable, Coroutine, Iterable
 from typing import Annotated, Any, TypeVar
+from weakref import WeakValueDictionary
 
 from anyio import to_thread
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
@@ -10,6 +12,7 @@ from pydantic import BaseModel, Field
 from starlette.datastructures import MutableHeaders
 
 from app.api.problems import RESPONSES
+from services.errors import InvalidError, listed
 from services.limits import parse_request
 from services.paging import Page
 from services.runtime import Runtime
@@ -17,6 +20,8 @@ from services.schema import NAME_PATTERN
 from services.store import Store
 
 Result = TypeVar("Result")
+
+_LARGE_BODY_BYTES = 1 << 20
 
 
 async def _runtime(request: Request) -> Runtime:
@@ -50,21 +55,52 @@ async def in_child(request: Request, function: Callable[..., Result], *arguments
     return await to_thread.run_sync(call, function, *arguments, limiter=request.app.state.children)
 
 
+def turn(request: Request) -> asyncio.Lock:
+    """The turn to write to the dataset or fusion in the path.
+
+    Its writers wait here, since waiting for the store's lock would use up the server's threads.
+    """
+    turns: WeakValueDictionary[str, asyncio.Lock] = request.app.state.turns
+    return turns.setdefault("/".join(request.url.path.split("/")[:4]), asyncio.Lock())
+
+
+async def write(request: Request, function: Callable[..., Result], *arguments: object) -> Result:
+    """Change a dataset or a fusion's items, in turn; with a large body, in a child."""
+    async with turn(request):
+        if len(await request.body()) > _LARGE_BODY_BYTES:
+            return await in_child(request, function, *arguments)
+        return await to_thread.run_sync(function, *arguments)
+
+
 class _JsonRequest(Request):
     async def json(self) -> Any:
         return parse_request((await _store(self)).config, await self.body())
 
 
 class _JsonRoute(APIRoute):
-    """Reads any body but an upload as JSON, within the limits, so that plain `curl -d` works."""
+    """Reads any body but an upload as JSON, within the limits, so that plain `curl -d` works.
+
+    It also refuses an unknown query: `DELETE /dataset?id=1` must not delete the dataset.
+    """
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
+        known = {name for field in self.dependant.query_params for name in _names_in(field)}
 
         async def handle_as_json(request: Request) -> Response:
+            if unknown := request.query_params.keys() - known:
+                raise InvalidError(
+                    f"This route has no query option {listed(sorted(unknown))}. It has "
+                    f"{listed(sorted(known), most=30) or 'none'}."
+                )
             headers = MutableHeaders(scope=request.scope)
             if not headers.get("content-type", "").startswith("multipart/form-data"):
                 headers["content-type"] = "application/json"
             return await handle(_JsonRequest(request.scope, request.receive))
 
         return handle_as_json
+
+
+def _names_in(query: Any) -> Iterable[str]:
+    """One option, or a model of them."""
+    return getattr(query.field_info.annotation, "model_fields", [query.alias])

@@ -51,7 +51,9 @@ def start_workers(
     try:
         from services.bulk.cluster import cluster_workers
     except ImportError:
-        raise InvalidError("--scheduler needs an extra: pip install 'termsift[cluster]'.") from None
+        raise InvalidError(
+            "--scheduler needs termsift installed with its `cluster` extra."
+        ) from None
     return cluster_workers(plan, scheduler)
 
 

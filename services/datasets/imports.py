@@ -38,10 +38,13 @@ class FileReceipt(Receipt):
 def import_file(store: Store, order: FileImport, path: Path, run: Run | None = None) -> FileReceipt:
     run = run or Run()
     max_bytes = store.config.max_upload_mb * MEGABYTE
-    file = DocumentFile(path, order.options, name=order.file_name, max_bytes=max_bytes)
+    # The upload fills in blanks itself, since only it knows where there is a label to keep.
+    options = order.options.model_copy(update={"blank": "unjudged"})
+    file = DocumentFile(path, options, name=order.file_name, max_bytes=max_bytes)
+    blank = file.negative_labels if order.options.blank == "negative" else dict
     with uploading(store, order.dataset, replace=order.replace) as upload:
         try:
-            upload.take(_with_progress(file, run.progress), order.options.id_prefix)
+            upload.take(_with_progress(file, run.progress), options.id_prefix, blank)
         except RepeatedIdError as error:
             raise InvalidError(f"Line {file.line}: {error}") from None
         receipt = FileReceipt(**dict(upload.receipt()), file=file.report)

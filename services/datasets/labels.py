@@ -1,9 +1,11 @@
 """How the labels of one document change.
 
 A record's annotations hold `topics`, `judgements` and `labels`. Under `overruled` they hold, in
-the same form, what corrections have replaced, so that an old file cannot bring it back.
+the same form, a list of the values that corrections have replaced, so that an old file cannot
+bring one back.
 """
 
+from collections.abc import Container
 from typing import Any, NamedTuple
 
 from services.documents import Document
@@ -34,35 +36,47 @@ def annotations_of(document: Document) -> Json:
     return annotations
 
 
-def merge(stored: Json, sent: Json) -> Merged:
+def merge(stored: Json, sent: Json, exhaustive: Container[str]) -> Merged:
     """Take the labels of an upload. What it leaves out stays."""
-    current, overruled = slots_of(stored), slots_of(stored.get("overruled", {}))
+    current, overruled = _slots(stored), _slots(stored.get("overruled", {}))
     changed = outdated = False
-    for slot, value in slots_of(sent).items():
+    for slot, value in _slots(sent).items():
         if _same(current.get(slot), value):
             continue
-        if _same(overruled.get(slot), value):
+        if any(_same(old, value) for old in overruled.get(slot, ())):
             outdated = True
             continue
-        changed |= slot in current
+        field, topic = slot
+        if slot in current:
+            changed = True
+        elif field == "judgements" and topic in exhaustive and "topics" in stored:
+            changed |= value != (topic in stored["topics"])
         current[slot] = value
     return Merged(_annotations(current, overruled), changed, outdated)
 
 
+def presume(sent: Json, stored: Json, presumed: Json) -> Json:
+    """An upload's labels, with the presumed ones where neither it nor the store has any."""
+    known = _slots(stored)
+    unknown = {slot: value for slot, value in _slots(presumed).items() if slot not in known}
+    return _nest(unknown | _slots(sent))
+
+
 def correct(stored: Json, corrections: dict[Slot, Any]) -> Json:
     """Set labels, or with None remove them."""
-    current, overruled = slots_of(stored), slots_of(stored.get("overruled", {}))
+    current, overruled = _slots(stored), _slots(stored.get("overruled", {}))
     for slot, value in corrections.items():
         if slot in current and not _same(current[slot], value):
-            overruled.setdefault(slot, current[slot])
+            others = [old for old in overruled.get(slot, ()) if not _same(old, current[slot])]
+            overruled[slot] = [*others, current[slot]]
         if value is None:
             current.pop(slot, None)
         else:
-            current[slot] = value
+            current[slot] = list(dict.fromkeys(value)) if slot == TOPICS else value
     return _annotations(current, overruled)
 
 
-def slots_of(annotations: Json) -> dict[Slot, Any]:
+def _slots(annotations: Json) -> dict[Slot, Any]:
     slots = {TOPICS: annotations["topics"]} if "topics" in annotations else {}
     for field in ("judgements", "labels"):
         slots |= {(field, key): value for key, value in annotations.get(field, {}).items()}
@@ -77,7 +91,7 @@ def _nest(slots: dict[Slot, Any]) -> Json:
     nested: Json = {}
     for (field, key), value in slots.items():
         if field == "topics":
-            nested[field] = list(dict.fromkeys(value))
+            nested[field] = value
         else:
             nested.setdefault(field, {})[key] = value
     return nested

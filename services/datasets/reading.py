@@ -1,6 +1,5 @@
 """Looking at datasets."""
 
-from collections.abc import Iterable
 from typing import Self
 
 from pydantic import BaseModel, Field
@@ -79,18 +78,11 @@ def list_datasets(store: Store, page: Page) -> tuple[list[Dataset], str | None]:
 def list_documents(
     store: Store, name: str, query: DocumentQuery
 ) -> tuple[list[Document], str | None]:
-    after = query.number(-1)
     with store.database.reading() as connection:
         dataset = find_dataset(connection, name)
         exhaustive = Tally(dataset.summary).exhaustive
-        candidates: Iterable[Record]
-        if query.id:
-            named = records.find_records(connection, dataset, query.id).values()
-            later = (record for record in named if record.position > after)
-            candidates = sorted(later, key=lambda record: record.position)
-        else:
-            mentioning = query.topic if query.topic and query.judged is None else ""
-            candidates = records.scan(connection, dataset, after=after, mentioning=mentioning)
+        mentioning = query.topic if query.topic and query.judged is None else ""
+        candidates = records.browse(connection, dataset, query.id, query.number(-1), mentioning)
         admitted = (row for row in candidates if query.admits(as_document(row), exhaustive))
         page, cursor = query.cut(admitted, lambda record: record.position)
     return list(map(as_document, page)), cursor

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from pydantic import BaseModel, Field
@@ -10,13 +10,14 @@ from pydantic import BaseModel, Field
 from models_store.records import Record
 from models_store.revisions import Revision, revising
 from services.config import Config
-from services.datasets.labels import annotations_of, merge
+from services.datasets.labels import annotations_of, merge, presume
 from services.datasets.reading import DATASET
 from services.datasets.tally import Tally
 from services.documents import Document, is_blank
 from services.errors import ConflictError, InvalidError, listed
 from services.files.table import folded
-from services.limits import check_nesting, check_text
+from services.limits import check_nesting, check_text, parse_request
+from services.schema import Json, Schema
 from services.store import Store
 
 _DOCUMENTS_A_STEP = 2000
@@ -25,6 +26,12 @@ _CHARACTERS_A_STEP = 8_000_000
 
 class RepeatedIdError(InvalidError):
     """Raised before the next document is read."""
+
+
+class Documents(Schema):
+    documents: list[Document] = Field(
+        examples=[[{"id": "a1", "text": "My parcel is late", "topics": ["shipping"]}]]
+    )
 
 
 class Receipt(BaseModel):
@@ -52,16 +59,26 @@ class Upload:
         self._copies = Counter[str]()
         self._counts = Counter[str]()
 
-    def take(self, documents: Iterable[Document], derived_prefix: str = "") -> None:
+    def take(
+        self,
+        documents: Iterable[Document],
+        derived_prefix: str = "",
+        blank: Callable[[], Json] = dict,
+    ) -> None:
+        """`blank` gives the labels that a blank stands for, which replace none that is stored."""
         for step in _in_steps(self._record(document, derived_prefix) for document in documents):
-            stored = self.revision.find(sent.id for sent in step) if self.revision.base.size else {}
+            found = self.revision.find(sent.id for sent in step) if self.revision.base.size else {}
+            presumed = blank()
             for sent in step:
-                if sent.id in stored:
-                    self._update(stored[sent.id], sent)
+                stored = found.get(sent.id)
+                if presumed:
+                    known = stored.annotations if stored else {}
+                    sent = sent._replace(annotations=presume(sent.annotations, known, presumed))
+                self._counts["unjudged"] += not sent.annotations
+                if stored:
+                    self._update(stored, sent)
                 else:
-                    self.revision.add(sent)
-                    self.tally.count(sent.annotations)
-                    self._counts["added"] += 1
+                    self._add(sent)
             self.tally.check(self._config)
 
     def receipt(self) -> Receipt:
@@ -88,17 +105,20 @@ class Upload:
                 "its own, or none."
             )
         self._ids.add(record_id)
-        annotations = annotations_of(document)
-        self._counts["unjudged"] += not annotations
-        return Record(record_id, annotations, document.metadata, document.text)
+        return Record(record_id, annotations_of(document), document.metadata, document.text)
 
     def _derive_id(self, text: str) -> str:
         digest = hashlib.sha256(b" ".join(text.encode().split())).hexdigest()[:16]
         self._copies[digest] += 1
         return digest if self._copies[digest] == 1 else f"{digest}-{self._copies[digest]}"
 
+    def _add(self, sent: Record) -> None:
+        self.revision.add(sent)
+        self.tally.count(sent.annotations)
+        self._counts["added"] += 1
+
     def _update(self, stored: Record, sent: Record) -> None:
-        merged = merge(stored.annotations, sent.annotations)
+        merged = merge(stored.annotations, sent.annotations, self.tally.listed)
         filled = {key: value for key, value in sent.metadata.items() if not is_blank(value)}
         updated = stored._replace(
             annotations=merged.annotations,
@@ -158,6 +178,12 @@ def add_documents(
         upload.take(documents)
         upload.revision.publish(upload.tally.summary())
         return upload.receipt()
+
+
+def add_json(store: Store, name: str, body: bytes, replace: bool) -> Receipt:
+    """From a request's bytes, so that checking many documents need not hold up the server."""
+    documents = Documents.model_validate(parse_request(store.config, body)).documents
+    return add_documents(store, name, documents, replace=replace)
 
 
 def _in_steps(records: Iterable[Record]) -> Iterator[list[Record]]:

@@ -15,7 +15,7 @@ from services.files.rows import RowFile, TableReport
 from services.files.spreadsheet import TOPIC_SEPARATOR, find_mark, restore
 from services.files.table import Notes, Row, listed_columns
 from services.files.topics import BadCellError, TopicCells, read_class, read_verdict
-from services.schema import Json, as_text
+from services.schema import Json, as_label, as_text
 
 _PREVIEW_ROWS = 10
 _PREVIEW_CELL_LENGTH = 500
@@ -61,6 +61,13 @@ class DocumentFile:
         if rows.columns:
             require_columns(rows.columns, options)
         self._reader.topics.refuse_unsplit()
+
+    def negative_labels(self) -> Json:
+        """The labels of a row that says no in every column of topics."""
+        roles = self._reader.roles
+        labels: Json = {} if roles.topics_column is None else {"topics": []}
+        verdicts = {as_label(column): False for column in roles.topic_columns}
+        return labels | ({"judgements": verdicts} if verdicts else {})
 
     @property
     def report(self) -> FileReport:

@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
-import orjson
 import xlsxwriter
+from pydantic_core import to_json
 
 from services.documents import Document
 from services.errors import InvalidError
@@ -37,7 +37,7 @@ def _write_json_lines(documents: Iterable[Document], path: Path) -> None:
             fields = {
                 key: value for key, value in vars(document).items() if value not in (None, {})
             }
-            file.write(orjson.dumps(fields, option=orjson.OPT_APPEND_NEWLINE))
+            file.write(to_json(fields) + b"\n")
 
 
 def _write_csv(documents: Iterable[Document], columns: Columns, path: Path) -> None:

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import Any, TextIO
 
 import orjson
+from pydantic_core import from_json
 
 from services.errors import InvalidError
 from services.files.decoding import (
@@ -25,15 +26,16 @@ ARRAY_START = re.compile(r'\s*(\{\s*"(?:documents|items|data|rows|records)"\s*:\
 
 _HEAD_ROWS = 1000
 _SPACE = re.compile(r"\s*")
+_NOT_A_NUMBER = re.compile(r"[:,\[]\s*(NaN|-?Infinity)\s*[,}\]]")
 _TOO_DEEP = f"it is nested over {MAX_NESTING} levels deep; flatten it"
 
 
 def parse_row(line: int, text: str) -> Row | BadRow:
     """One object, in strict JSON."""
     try:
-        fields = orjson.loads(text)
-    except orjson.JSONDecodeError as error:
-        return BadRow(line, _reason(text, error))
+        fields = from_json(text.encode(), allow_inf_nan=False)  # It keeps long integers whole.
+    except ValueError as error:
+        return BadRow(line, _reason(text, str(error)))
     if not isinstance(fields, dict):
         return BadRow(line, 'it is not a JSON object; write each row like {"text": "..."}')
     if text.count("{") + text.count("[") > MAX_NESTING and _is_too_deep(fields):
@@ -41,16 +43,16 @@ def parse_row(line: int, text: str) -> Row | BadRow:
     return Row(line, fields)
 
 
-def _reason(text: str, error: orjson.JSONDecodeError) -> str:
+def _reason(text: str, error: str) -> str:
     if is_undecodable(text):
         return UNDECODABLE
-    if "surrogate" in error.msg:
+    if "hex escape" in error:
         return r"it has half a character (a lone surrogate, like \ud83d); remove that"
-    if "depth" in error.msg or "recursion" in error.msg:
+    if "recursion" in error:
         return _TOO_DEEP
-    if text.startswith(("NaN", "Infinity", "nfinity", "-Infinity"), error.pos):
+    if _NOT_A_NUMBER.search(text):
         return "it has NaN or Infinity, which JSON does not allow; write null"
-    return f"it is not valid JSON ({error.msg}, at character {error.pos + 1}); correct it"
+    return f"it is not valid JSON ({error.replace('line 1 column', 'byte')}); correct it"
 
 
 def _is_too_deep(value: Any) -> bool:

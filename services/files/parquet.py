@@ -17,7 +17,7 @@ def open_parquet(stream: IO[bytes]) -> Any:
     try:
         import pyarrow.parquet
     except ImportError:
-        raise InvalidError("Parquet needs an extra: pip install 'termsift[parquet]'.") from None
+        raise InvalidError("Parquet needs termsift installed with its `parquet` extra.") from None
     try:
         return pyarrow.parquet.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
     except (pyarrow.ArrowException, OSError, ValueError):

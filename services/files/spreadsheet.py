@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-import orjson
+from pydantic_core import from_json, to_json
 
 from services.documents import Document, is_blank
 from services.files.topics import BadCellError, TopicCells, read_verdict
@@ -154,11 +154,11 @@ def restore(cells: Json, format: str, text_columns: list[str]) -> Json:
 
 
 def _to_json(value: object) -> str:
-    return orjson.dumps(value).decode()
+    return to_json(value).decode()
 
 
 def _from_json(cell: Any) -> Any:
     try:
-        return orjson.loads(cell) if isinstance(cell, str) else cell
-    except orjson.JSONDecodeError:
+        return from_json(cell, allow_inf_nan=False) if isinstance(cell, str) else cell
+    except ValueError:
         return cell

@@ -21,10 +21,17 @@ from services.items.options import ItemOptions
 from services.items.reading import ITEMS, Totals, as_item, as_record, missing_items, unknown_ids
 from services.items.tables import ItemFile
 from services.items.tidying import merged, tidied
-from services.limits import check_limit, check_text
+from services.limits import check_limit, check_text, parse_request
+from services.schema import Schema
 from services.store import Store
 
 _ITEMS_A_STEP = 2000
+
+
+class Items(Schema):
+    items: list[Item] = Field(
+        examples=[[{"id": "a", "label": "refund", "outputs": {"judge": "refund"}}]]
+    )
 
 
 class Registration(Totals):
@@ -136,6 +143,12 @@ def _editing(store: Store, name: str) -> Iterator[_Editor]:
 def register_items(store: Store, name: str, items: Iterable[Item]) -> Registration:
     with _editing(store, name) as editor:
         return editor.register(tidied(items))
+
+
+def register_json(store: Store, name: str, body: bytes) -> Registration:
+    return register_items(
+        store, name, Items.model_validate(parse_request(store.config, body)).items
+    )
 
 
 def register_file(

@@ -60,17 +60,10 @@ def count_items(store: Store, name: str) -> Totals:
 
 
 def list_items(store: Store, name: str, query: ItemQuery) -> tuple[list[Item], str | None]:
-    after = query.number(-1)
     with store.database.reading() as connection:
         collection = find_items(connection, name)
-        candidates: Iterable[Record]
-        if query.id:
-            named = records.find_records(connection, collection, query.id).values()
-            later = (record for record in named if record.position > after)
-            candidates = sorted(later, key=lambda record: record.position)
-        else:
-            mentioning = query.source or ""
-            candidates = records.scan(connection, collection, after=after, mentioning=mentioning)
+        mentioning = query.source or ""
+        candidates = records.browse(connection, collection, query.id, query.number(-1), mentioning)
         page, cursor = query.cut(filter(query.admits, candidates), lambda record: record.position)
     return list(map(as_item, page)), cursor
 

@@ -23,8 +23,9 @@ from services.store import Store
 
 Result = TypeVar("Result")
 
+# Up to this size, the trip to a worker would cost more than the scoring.
 _IN_PLACE_BYTES = 8192
-"""Up to this size, the trip to a worker would cost more than the scoring."""
+_IN_PLACE_INPUTS = 32
 
 
 class ScoringPool:
@@ -48,7 +49,7 @@ class ScoringPool:
         if len(body) > _IN_PLACE_BYTES:
             return await self._in_worker(answer_in_worker, store, kind, name, versions, body)
         request = read_request(store.config, kind, body)
-        if kind.needs_store(request):
+        if len(request.texts()) > _IN_PLACE_INPUTS or kind.needs_store(request):
             return await self._in_worker(answer_in_worker, store, kind, name, versions, body)
         version = versions.pick(request.version)
         scorer = self._scorers.get(version.id)

@@ -5,6 +5,9 @@ from itertools import islice
 import psutil
 import pytest
 
+from models_store.revisions import revising
+from services.config import Config
+from services.store import open_store
 from tests.support.scoring import LARGE, SMALL, score
 from tests.support.server import eventually
 
@@ -89,6 +92,19 @@ def test_a_lost_or_damaged_table_cache_is_rebuilt(server):
         assert [score(server.api, body).json() for body in (SMALL, LARGE)] == expected
     server.scoring_workers()[0].kill()
     assert score(server.api, LARGE).json() == expected[1]
+
+
+def test_writers_that_wait_for_their_dataset_hold_up_no_other_route(start_server, store_settings):
+    server = start_server(**store_settings)
+    database = open_store(Config(**server.settings)).database
+    with ThreadPoolExecutor(50) as threads:
+        with revising(database, "dataset", "busy"):
+            writes = [
+                threads.submit(server.api.upload, "busy", [{"text": str(n)}]) for n in range(50)
+            ]
+            eventually(lambda: waiting(server) == 50)
+            assert server.api.upload("free", [{"text": "not held up"}])["total"] == 1
+        assert max(write.result()["total"] for write in writes) == 50
 
 
 def test_a_long_import_holds_up_neither_writes_nor_scoring(server):

@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 from models_store import records, revisions, tables
 from models_store.database import LockHeldError
 from models_store.records import Record
+from services.store import open_store
 
 
 @pytest.fixture(autouse=True)
@@ -70,6 +71,19 @@ def test_any_text_comes_back_unchanged(store):
             (record,) = records.find_records(connection, collection, [f"id{text}"]).values()
             assert record[:4] == (f"id{text}", {text: text}, {text: [2**70]}, text)
             assert record in list(records.scan(connection, collection, mentioning=text))
+
+
+def test_a_scan_left_half_read_does_not_hold_its_connection_in_the_past(store, monkeypatch):
+    monkeypatch.setattr(revisions, "_ROWS_A_TRANSACTION", 5000)
+    with revisions.revising(store.database, "kind", "name") as revision:
+        for number in range(1200):
+            revision.add(Record(str(number), {}, {}, "text"))
+        revision.publish({})
+    with store.database.reading() as connection:
+        rows = records.scan(connection, records.find_collection(connection, "kind", "name"))
+        next(rows)
+    revisions.delete_collection(open_store(store.config).database, "kind", "name")
+    assert visible(store.database) == []
 
 
 def test_writers_take_turns(store):

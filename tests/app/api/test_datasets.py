@@ -15,7 +15,9 @@ def upload(api, name, content, file_name="table.csv", **options):
     return api.post(f"/v1/datasets/{name}/files", files=files, params=options)
 
 
-@pytest.mark.parametrize("content", [TABLE.encode(), gzip.compress(TABLE.encode("utf-16"))], ids=["plain", "gzip"])
+@pytest.mark.parametrize(
+    "content", [TABLE.encode(), gzip.compress(TABLE.encode("utf-16"))], ids=["plain", "gzip"]
+)
 def test_a_file_becomes_documents(api, name, content):
     receipt = upload(api, name, content).json()
     assert (receipt["added"], receipt["unjudged"], receipt["file"]["delimiter"]) == (3, 1, ",")
@@ -28,6 +30,26 @@ def test_a_bad_row_refuses_the_whole_file_with_its_line(api, name):
     response = upload(api, name, TABLE + "8,again,,\n")
     assert (response.status_code, response.json()["detail"][:7]) == (422, "Line 5:")
     assert api.get(f"/v1/datasets/{name}").status_code == 404
+
+
+def test_a_blank_that_means_no_replaces_no_label(api, name):
+    api.upload(name, [{"id": "1", "text": "a", "topics": ["x"], "judgements": {"keep": True}}])
+    upload(
+        api,
+        name,
+        "id,text,topics,keep\n1,a,,\n2,b,,\n",
+        blank="negative",
+        topic_columns="keep",
+        topics_column="topics",
+    )
+    labels = [(each["topics"], each["judgements"]) for each in documents(api, name)]
+    assert labels == [(["x"], {"keep": True}), ([], {"keep": False})]
+
+
+def test_a_mistaken_query_deletes_nothing(api, name):
+    api.upload(name, [{"id": "1", "text": "a"}])
+    assert api.delete(f"/v1/datasets/{name}", params={"id": "1"}).status_code == 422
+    assert len(documents(api, name)) == 1
 
 
 def test_a_preview_stores_nothing(api, name):
@@ -56,7 +78,7 @@ def test_an_export_imports_again_unchanged(api, name, format):
         name,
         [
             {"id": "a", "text": "=1+1", "topics": ["health / fitness"], "labels": {"tone": "calm"}},
-            {"id": "b", "text": "none", "topics": [], "source": "wire"},
+            {"id": "b", "text": "none", "topics": [], "source": "wire", "hash": 2**100 + 1},
             {"id": "c", "text": "open", "judgements": {"정치": False}},
         ],
     )

@@ -37,6 +37,7 @@ def test_a_bad_body_is_a_422_that_names_the_cause(demo_server, route, content, c
         ("GET", "/v1/datasets/demo/documents?cursor=x", 422),
         ("POST", "/v1/filters/-bad/score", 422),
         ("POST", "/v1/filters/demo%0A/score", 422),
+        ("POST", "/v1/filters/demo/score?version=1", 422),
         ("POST", "/v1/filters/unknown/score", 404),
     ],
 )

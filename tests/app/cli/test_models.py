@@ -48,6 +48,7 @@ def test_a_running_server_sees_what_a_command_trained(server, name, tickets):
         (["train", "filter", "shop"], "dataset"),
         (["train", "filter", "shop", "--rounds", "many"], "rounds"),
         (["train", "filter", "no/slash"], "1 to 64"),
+        (["backup", "nothing.db"], "is empty"),
         (["export", "thing", "shop", "file"], "language-model"),
         (["keys", "list", "--database-url", "mysql://me:secret@127.0.0.1/db"], "postgresql://"),
     ],

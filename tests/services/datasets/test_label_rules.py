@@ -96,6 +96,16 @@ def test_corrections_outlast_the_same_upload(dataset):
     assert "corrections stay" in receipt.warnings[0]
     dataset.upload(WHEAT | {"topics": ["rice"]})
     assert dataset.documents()[0].topics == ["rice"]
+    dataset.edit(Correction(id="a", topics=["oats"]))
+    for outdated in (["wheat"], ["rice"]):
+        dataset.upload(WHEAT | {"topics": outdated})
+        assert dataset.documents()[0].topics == ["oats"]
+
+
+def test_a_judgement_that_contradicts_the_topics_counts_as_a_change(dataset):
+    dataset.upload(WHEAT, NOTHING)
+    verdict = {"judgements": {"wheat": False}}
+    assert dataset.upload(WHEAT | verdict, NOTHING | verdict).changed_labels == 1
 
 
 def test_another_text_under_a_known_id_needs_replace(dataset):

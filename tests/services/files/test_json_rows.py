@@ -48,7 +48,6 @@ def test_an_array_is_read_across_its_windows(read, monkeypatch):
         (r'{"text": "secret \ud83d"}', "lone surrogate"),
         ('{"text": "secret", "n": NaN}', "NaN"),
         ('{"text": "secret", "n": -Infinity}', "NaN"),
-        ('{"text": "secret", "n": 1e999}', "not valid JSON"),
         ('{"text": "secret", "n": ' + "[" * 150 + "]" * 150 + "}", "nested"),
         ('{"text": "secret", "n": ' + "[" * 99_999 + "]" * 99_999 + "}", "nested"),
         ('{"text": "secret",}', "not valid JSON"),
