@@ -27,6 +27,7 @@ _VECTORISERS = (
     {"analyzer": "char_wb", "ngram_range": (1, 4), "min_df": 2},
 )
 _LONGEST_FOR_CHARACTERS = 300
+_FEW_TEXTS = 100
 _COSTS = (0.3, 1.0, 5.0)
 _THRESHOLDS = np.linspace(-1.0, 0.2, 25)
 _M_PERTURB = -6
@@ -89,6 +90,8 @@ class TunedSvc:
         best = -1.0
         for options in vectorisers if short else vectorisers[:2]:
             vectoriser = TfidfVectorizer(sublinear_tf=True, **options)
+            if len(corpus) <= _FEW_TEXTS:
+                vectoriser.set_params(min_df=1)
             matrix = vectoriser.fit_transform(corpus.texts)
             for cost, balance in product(costs, balances):
                 margins = []
