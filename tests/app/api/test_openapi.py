@@ -4,7 +4,7 @@ import re
 
 import pytest
 import schemathesis
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, Phase, given, settings, strategies
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import (
     content_type_conformance,
@@ -34,26 +34,29 @@ def document(server):
     return server.api.ok("GET", "/openapi.json")
 
 
-@pytest.fixture(scope="module")
-def live_schema(server):
-    return schemathesis.openapi.from_url(f"{server.url}/openapi.json")
+def test_no_reply_is_a_crash_or_departs_from_the_document(server, subtests):
+    schema = schemathesis.openapi.from_url(f"{server.url}/openapi.json")
+    for operation in (result.ok() for result in schema.get_all_operations()):
+        with subtests.test(operation.label):
+            fuzz(server, operation)
 
 
-schema = schemathesis.pytest.from_fixture("live_schema")
+def fuzz(server, operation):
+    valid, invalid = (operation.as_strategy(mode) for mode in schemathesis.GenerationMode)
 
+    @settings(max_examples=12, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+    @given(valid | invalid, strategies.booleans())
+    def call(case, on_demo):
+        # Random names would find nothing but 404s.
+        if on_demo and "name" in (case.path_parameters or {}) and case.method != "DELETE":
+            case.path_parameters["name"] = "demo"
+        if isinstance(case.query, dict):
+            case.query.pop("wait", None)
+        response = case.call_and_validate(checks=CHECKS)
+        if response.status_code == 202:
+            server.api.post(f"/v1/jobs/{response.json()['id']}/cancel")
 
-@schema.parametrize()
-@settings(
-    max_examples=6, phases=[Phase.explicit, Phase.generate], suppress_health_check=HealthCheck
-)
-def test_no_reply_is_a_crash_or_departs_from_the_document(case, server):
-    if case.method == "DELETE" and (case.path_parameters or {}).get("name") == "demo":
-        case.path_parameters["name"] = "spared"
-    if isinstance(case.query, dict):
-        case.query.pop("wait", None)
-    response = case.call_and_validate(checks=CHECKS)
-    if response.status_code == 202:
-        server.api.post(f"/v1/jobs/{response.json()['id']}/cancel")
+    call()
 
 
 def test_every_json_body_has_an_example(document):
