@@ -9,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from services.intrinsics import prefetch
 from services.kernels import kernel
 from services.linear.rows import Floats, Rows, dot, entries, products
 
 _MOST_EPOCHS = 200
+_ENTRIES_IN_A_LINE = 16
 
 
 class Svm(NamedTuple):
@@ -92,6 +94,7 @@ def _descend(
             kept = 0
             for index in range(active):
                 row = order[index]
+                _prefetch_row(rows, order[min(index + 2, active - 1)])
                 margin = signs[row] * (dot(rows, row, weights) + bias)
                 gradient = margin - 1 + ridges[row] * duals[row]
                 if duals[row] == 0 and gradient >= 0:
@@ -112,6 +115,14 @@ def _descend(
                     return bias
                 break
     return bias
+
+
+@kernel
+def _prefetch_row(rows: Rows, row: int) -> None:
+    """Rows come in random order, so in a large matrix each would start with a wait for memory."""
+    for entry in range(rows.starts[row], rows.starts[row + 1], _ENTRIES_IN_A_LINE):
+        prefetch(rows.columns, entry)
+        prefetch(rows.values, entry)
 
 
 @kernel(fastmath=True)

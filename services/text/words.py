@@ -18,6 +18,8 @@ TEXT_VERSION = 1
 LONGEST_GRAM = 3
 LONGEST_WORD = 64
 """Longer words are spelled, and so told apart, by this many characters."""
+_LOWER_CASE = 0x20
+"""The bit that makes an ASCII letter small. Digits have it already."""
 
 
 class Words(NamedTuple):
@@ -61,28 +63,43 @@ def _walk(
     count = 0
     offsets[0] = 0
     for text in range(len(text_offsets) - 1):
-        key = EMPTY_KEY
-        start = text_offsets[text]
-        for position in range(start, text_offsets[text + 1]):
-            code = codes[np.uint64(position)]
-            kind = kinds[code]
-            is_letter = kind == LETTER
+        position, stop = text_offsets[text], text_offsets[text + 1]
+        while position < stop:
+            key, start, kind = EMPTY_KEY, position, LETTER
             # Where words end cannot be predicted, so there is no branch on it: the word
             # so far is always written, and is kept by moving on from its place.
-            _write(key, start, position, count, keys, spans)
-            count += (not is_letter) & (start < position)
-            folded = code + 32 * ((code >= ord("A")) & (code <= ord("Z")))
-            key = choose(is_letter, extend_key(key, folded), EMPTY_KEY)
-            start = choose(is_letter, start, position + 1)
+            while position < stop and kind < SYMBOL:
+                code = codes[np.uint64(position)]
+                kind = kinds[code]
+                _write(key, start, position, count, keys, spans)
+                count += (kind != LETTER) & (start < position)
+                folded = choose(code < 0x80, code | _LOWER_CASE, code)
+                key = choose(kind == LETTER, extend_key(key, folded), EMPTY_KEY)
+                position += 1
+                start = choose(kind == LETTER, start, position)
             if kind >= SYMBOL:
-                gram = EMPTY_KEY
-                for end in range(position + 1, position + 1 + LONGEST_GRAM):
-                    gram = extend_key(gram, codes[np.uint64(end - 1)])
-                    _write(gram, position, end, count, keys, spans)
-                    count += 1
-                    if kind == SYMBOL or kinds[codes[np.uint64(end)]] < HANGUL:
-                        break
+                count = _write_grams(codes, position - 1, kinds, count, keys, spans)
         offsets[text + 1] = count
+    return count
+
+
+@kernel
+def _write_grams(
+    codes: NDArray[np.uint32],
+    start: int,
+    kinds: NDArray[np.uint8],
+    count: int,
+    keys: Keys,
+    spans: NDArray[np.int64],
+) -> int:
+    """Write the symbol or the n-grams that start here, and return the new count."""
+    key = EMPTY_KEY
+    for end in range(start + 1, start + 1 + LONGEST_GRAM):
+        key = extend_key(key, codes[np.uint64(end - 1)])
+        _write(key, start, end, count, keys, spans)
+        count += 1
+        if kinds[codes[start]] == SYMBOL or kinds[codes[np.uint64(end)]] < HANGUL:
+            break
     return count
 
 

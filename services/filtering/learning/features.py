@@ -54,7 +54,8 @@ def extract_features(texts: Sequence[str], language: str, *, words_only: bool) -
         starts, columns, values, stump_starts, held = _describe(tally, table, stump_columns)
         masses.append(tally.masses)
         linear_parts.append(Rows(starts, columns, values, terms.size))
-        stump_parts.append(Rows(stump_starts, held, np.ones(len(held), np.float32), len(features)))
+        ones = np.broadcast_to(np.float32(1), len(held))
+        stump_parts.append(Rows(stump_starts, held, ones, len(features)))
     linear = stack_rows(linear_parts)
     del linear_parts
     stumps = stack_rows(stump_parts)

@@ -88,8 +88,8 @@ def learn(
     for stumps in thread_map(lambda run: boost_topics(run, rows, folds, verdicts, settings), runs):
         members.append(stumps)
         progress(boosting_share * len(members) / len(runs))
-    postings = transpose(rows)
     weigher = Weigher(features.linear, folds) if plus else None
+    postings = transpose(rows)
     logits = np.empty(verdicts.shape, dtype=np.float32)
 
     def learn_topic(topic: int) -> Score:
