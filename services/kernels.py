@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Callable
 from functools import cache
@@ -10,6 +11,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 import numba
+from llvmlite.binding import get_host_cpu_name
+from numba.core.caching import InTreeCacheLocator
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -26,19 +29,32 @@ def kernel(function: Function | None = None, /, **options: Any) -> Any:
     """Compile a function on first use, free of the GIL and cached on disk."""
 
     def compile_lazily(function: Function) -> Function:
-        # numba reads this when it decorates, and would not itself notice a change to a callee.
-        numba.config.CACHE_DIR = str(cache_folder() / source_digest(function.__module__))
         jit = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
         return cast(Function, jit(function))
 
     return compile_lazily(function) if function else compile_lazily
 
 
+class DigestLocator(InTreeCacheLocator):  # type: ignore[misc]
+    """Files a kernel under a hash of its sources: numba would not notice a change to a callee."""
+
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        super().__init__(function, file)
+        self._folder = cache_folder() / source_digest(function.__module__)
+
+    def get_cache_path(self) -> str:
+        return str(self._folder)
+
+
+numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{DigestLocator.__name__}"
+
+
 @cache
 def cache_folder() -> Path:
-    """Where compiled code is kept; code that checks bounds is kept apart."""
+    """Where compiled code is kept, apart from that of other compilers and processors."""
+    build = [sys.implementation.cache_tag, f"numba{numba.__version__}", get_host_cpu_name()]
     folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("termsift"))
-    folder /= "checked" if numba.config.BOUNDSCHECK else "kernels"
+    folder /= "-".join([*build, "checked"] if numba.config.BOUNDSCHECK else build)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError:

@@ -4,6 +4,7 @@ A kind's example models are trained once on each machine, and their tables kept 
 compiled code. After that, warming a scoring process only maps them and asks a few questions.
 """
 
+import gc
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -29,6 +30,7 @@ def warm_scoring() -> None:
                     _compile(kind, folder)
             if wait:
                 _probe(kind, folder)
+    gc.freeze()  # Otherwise the collector walks all of numba again and again, during requests.
 
 
 def warm_training() -> None:
