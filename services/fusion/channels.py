@@ -39,15 +39,15 @@ def channel_pieces(panel: Panel, sample: Panel) -> tuple[list[Piece], Floats]:
     classes = Piece(np.log(table)[:, :, None] - log_prior, no_slopes, np.log(held_out) - log_prior)
     outputs = sample.outputs
     soft = outputs.vectors != NO_VECTOR
+    edges, sharpness = np.zeros((len(panel.sources), 2)), np.zeros((len(panel.sources), 1))
     if not soft.any():
-        return [classes], no_slopes
+        return [classes], edges
 
     sources, stated = outputs.sources[soft], outputs.stated[soft]
     labels = outputs.spread(sample.labels)[soft]
     probabilities = outputs.probabilities[outputs.vectors[soft]].astype(np.float64)
     log_probabilities = np.log(np.maximum(probabilities, FLOOR))
     tops = probabilities[np.arange(len(stated)), stated]
-    edges, sharpness = no_slopes.copy(), np.zeros((len(panel.sources), 1))
     for source in (seen := np.unique(sources)):
         own = sources == source
         edges[source] = np.sort(tops[own])[[own.sum() // 3, own.sum() * 2 // 3]]
@@ -66,15 +66,16 @@ def channel_pieces(panel: Panel, sample: Panel) -> tuple[list[Piece], Floats]:
     smooth = _best_smoothing(others, held_out[soft], labels)
     linear = no_slopes.copy()
     linear[seen, 1] = _LINEAR_SCALE
-    return [
-        piece(
-            np.log(smooth(counts[seen], table[seen, :, None])) - log_prior,
-            no_slopes,
-            np.log(smooth(others, held_out[soft])) - log_prior,
-        ),
-        piece(-log_prior, sharpness * [1, 0], sharpness[sources] * log_probabilities - log_prior),
-        piece(np.zeros(1), linear, _LINEAR_SCALE * probabilities),
-    ], edges
+    by_tercile = piece(
+        np.log(smooth(counts[seen], table[seen, :, None])) - log_prior,
+        no_slopes,
+        np.log(smooth(others, held_out[soft])) - log_prior,
+    )
+    by_log_probability = piece(
+        -log_prior, sharpness * [1, 0], sharpness[sources] * log_probabilities - log_prior
+    )
+    by_probability = piece(np.zeros(1), linear, _LINEAR_SCALE * probabilities)
+    return [by_tercile, by_log_probability, by_probability], edges
 
 
 def _class_channel(panel: Panel, sample: Panel) -> tuple[Floats, Floats]:

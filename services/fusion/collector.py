@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from services.errors import InvalidError, listed
 from services.fusion.lookup import Lookup
 from services.fusion.outputs import NO_VECTOR, Indices, Outputs
-from services.fusion.settings import faulty_output, is_distribution
+from services.fusion.settings import ROUNDING, are_probabilities, faulty_output
 from services.kernels import kernel
 from services.schema import as_label
 
@@ -20,7 +20,7 @@ SILENT = -1
 BARE = -1
 """The size of an output that is no map."""
 
-_is_distribution = kernel(is_distribution)
+_are_probabilities = kernel(are_probabilities)
 _flatten = chain.from_iterable
 
 
@@ -160,13 +160,15 @@ def _fill(
     for entry in range(start, start + size):
         total += values[entry]
         least = -1.0 if keys[entry] == SILENT else min(least, values[entry])
-    if not _is_distribution(total, least, size):
-        return SILENT
-    # A lone class leaves the rest to the others, evenly.
+    # A source's top few classes leave the rest to the others, evenly.
     classes = probabilities.shape[1]
-    rest = max(0.0, 1.0 - total) if size == 1 else 0.0
+    rest = max(0.0, 1.0 - total) if size == 1 or total < 1 - ROUNDING else 0.0
+    if not _are_probabilities(total, least) or (rest > 0 and size >= classes):
+        return SILENT
     for y in range(classes):
-        probabilities[row, y] = 0.0 if y == keys[start] else rest / (classes - 1)
+        probabilities[row, y] = rest / max(1, classes - size)
+    for entry in range(start, start + size):
+        probabilities[row, keys[entry]] = 0.0
     for entry in range(start, start + size):
         probabilities[row, keys[entry]] += values[entry] / (total + rest)
     top = 0

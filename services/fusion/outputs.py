@@ -23,14 +23,6 @@ class Outputs(NamedTuple):
     """Its row of `probabilities`, or NO_VECTOR for a bare class."""
     probabilities: NDArray[np.float32]
 
-    @property
-    def item_count(self) -> int:
-        return len(self.starts) - 1
-
-    @property
-    def class_count(self) -> int:
-        return int(self.probabilities.shape[1])
-
     def spread(self, values: NDArray[Any]) -> NDArray[Any]:
         """Repeat each item's value for each of its outputs."""
         return np.repeat(values, np.diff(self.starts), axis=0)

@@ -49,9 +49,8 @@ def fit_joint(panel: Panel, logits: Floats, strengths: tuple[float, ...]) -> tup
     is_first[firsts] = True
     examples = panel.outputs.of_items(is_first)
     adjustments = np.log((counts / means + strength) / (sizes + strength))[patterns[is_first]]
-    return Joint(examples.starts, examples.sources, examples.stated, adjustments), held_out(
-        strength
-    )
+    joint = Joint(examples.starts, examples.sources, examples.stated, adjustments)
+    return joint, held_out(strength)
 
 
 @kernel(inline="always")

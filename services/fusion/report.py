@@ -14,6 +14,11 @@ from services.fusion.results import Comparison, ErrorRate, SourceReport
 from services.intervals import wilson_interval
 
 _CLEAR = 1.96  # standard errors
+# An estimate takes the fusion's own posterior for the truth, by which it can only win.
+_UNDECIDED = (
+    "Only labels can show whether fusing beats the best source: these estimates take the "
+    "sources' consensus for the truth, and so flatter the fusion."
+)
 
 
 def compare(
@@ -47,18 +52,16 @@ def compare(
         "majority": rate(mistakes(decode(majority_vote(prior, ones), outputs).argmax(axis=1))),
         "soft": rate(mistakes(decode(soft_vote(prior, ones), outputs).argmax(axis=1))),
         "best_source": {"source": panel.sources[best], **rate(alone)},
-        "beats_best_source": bool(fused.sum() < alone.sum()),
-        "verdict": _verdict(fused, alone, panel.sources[best], estimated),
+        "beats_best_source": None if estimated else bool(fused.sum() < alone.sum()),
+        "verdict": _UNDECIDED if estimated else _verdict(fused, alone, panel.sources[best]),
         "confusion": _by_name(confusion, panel.classes),
     }
 
 
-def _verdict(fused: Floats, alone: Floats, source: str, estimated: bool) -> str:
+def _verdict(fused: Floats, alone: Floats, source: str) -> str:
     figures = f"the best source, {source!r}: {fused.mean():.1%} error against {alone.mean():.1%}"
     gain = alone.sum() - fused.sum()
     verdict = f"Fusing {'beats' if gain > 0 else 'does not beat'} {figures}"
-    if estimated:
-        return f"{verdict}, as estimated from the sources' agreement."
     # McNemar's test, on the items where just one of the two is wrong.
     if 0 < abs(gain) < _CLEAR * math.sqrt(np.abs(alone - fused).sum()):
         return f"{verdict}, which may be chance."

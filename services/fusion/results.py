@@ -51,7 +51,7 @@ class Comparison(ErrorRate):
     majority: ErrorRate
     soft: ErrorRate
     best_source: BestSource
-    beats_best_source: bool
+    beats_best_source: Annotated[bool | None, Field(description="Null for an estimate.")]
     verdict: str
     confusion: Confusion
 

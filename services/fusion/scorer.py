@@ -1,11 +1,13 @@
 """Fusing new items."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from services.artifact import Tables
+from services.documents import is_blank
 from services.errors import InvalidError, listed
 from services.fusion.collector import SILENT, Collector, as_outputs
 from services.fusion.decoder import Decoder, add_output, contributions, normalise
@@ -30,6 +32,10 @@ class Rules(NamedTuple):
     by_vote: bool
 
 
+_TOP, _USED, _DECODER, _PATTERN = range(4)
+"""The columns of a route: an item's top class, its outputs' number, and what decoded them."""
+
+
 class Scorer:
     def __init__(self, tables: Tables) -> None:
         header, arrays = tables
@@ -51,15 +57,17 @@ class Scorer:
         outputs = self.read(request.items)
         posteriors, routes = fuse(self._decoders, self._rules, outputs)
         classes = self.classes
+        tops, counts = routes[:, _TOP].tolist(), routes[:, _USED].tolist()
+        by_class = map(dict, map(zip, repeat(classes), posteriors.tolist()))
         results: list[FusedItem] = [
             {
                 "id": item.get("id"),
                 "label": classes[top] if used else None,
-                "probabilities": dict(zip(classes, posterior, strict=False)),
+                "probabilities": probabilities,
                 "sources_used": used,
             }
-            for item, posterior, (top, used, _, _) in zip(
-                request.items, posteriors.tolist(), routes.tolist(), strict=False
+            for item, probabilities, top, used in zip(
+                request.items, by_class, tops, counts, strict=True
             )
         ]
         if request.explain:
@@ -67,7 +75,12 @@ class Scorer:
         return results
 
     def read(self, items: Sequence[Item]) -> Outputs:
-        return as_outputs(self._collector.columns(items), self.sources, len(self.classes))
+        try:
+            columns = self._collector.columns(items)
+        except InvalidError:
+            # A source that the version does not know may still be silent.
+            columns = self._collector.columns([*map(_without_silence, items)])
+        return as_outputs(columns, self.sources, len(self.classes))
 
     def posteriors(self, outputs: Outputs) -> Floats:
         return fuse(self._decoders, self._rules, outputs)[0]
@@ -92,8 +105,8 @@ class Scorer:
 
     def _explain(self, results: Sequence[FusedItem], outputs: Outputs, routes: Indices) -> None:
         added = np.empty((len(outputs.sources), len(self.classes)))
-        for place in set(routes[:, 2].tolist()):
-            served = outputs.spread(routes[:, 2] == place)
+        for place in set(routes[:, _DECODER].tolist()):
+            served = outputs.spread(routes[:, _DECODER] == place)
             decoder = Decoder(*(field[place] for field in self._decoders))
             added[served] = contributions(decoder, outputs.of_outputs(served))
         if not self._rules.by_vote:
@@ -118,6 +131,11 @@ class Scorer:
         return dict(zip(self.classes, values.tolist(), strict=True))
 
 
+def _without_silence(item: Item) -> Item:
+    outputs = (item.get("outputs") or {}).items()
+    return {"outputs": {name: each for name, each in outputs if each != {} and not is_blank(each)}}
+
+
 @kernel(inline="always")
 def _choose_decoder(stand_ins: Indices, sources: Indices, regulars: int, places: int) -> int:
     """Take the regular sources that answered from their count and from their places' sum."""
@@ -129,7 +147,7 @@ def _choose_decoder(stand_ins: Indices, sources: Indices, regulars: int, places:
 
 @kernel
 def fuse(decoders: Decoder, rules: Rules, outputs: Outputs) -> tuple[Floats, Indices]:
-    """Each item's posterior, and its route: top class, outputs used, decoder and pattern."""
+    """Each item's posterior, and its route."""
     items, classes = len(outputs.starts) - 1, len(rules.prior)
     posteriors, routes = np.empty((items, classes)), np.empty((items, 4), np.int32)
     regulars = places = 0
@@ -160,6 +178,6 @@ def fuse(decoders: Decoder, rules: Rules, outputs: Outputs) -> tuple[Floats, Ind
             scores[y] /= total
             if scores[y] > scores[top]:
                 top = y
-        routes[item, 0], routes[item, 1] = top, end - start
-        routes[item, 2], routes[item, 3] = at, pattern
+        routes[item, _TOP], routes[item, _USED] = top, end - start
+        routes[item, _DECODER], routes[item, _PATTERN] = at, pattern
     return posteriors, routes

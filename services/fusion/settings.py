@@ -2,13 +2,7 @@
 
 from typing import Annotated, Literal, NotRequired, Self
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    SkipValidation,
-    model_validator,
-    with_config,
-)
+from pydantic import BeforeValidator, Field, InstanceOf, model_validator, with_config
 from typing_extensions import TypedDict
 
 from services.documents import is_blank
@@ -17,24 +11,25 @@ from services.schema import Id, Label, Name, Schema, ScoringRequest, Settings, V
 
 MAX_SOURCES = 2_000
 MAX_CLASSES = 1_000
-_ROUNDING = 0.025
+ROUNDING = 0.025
+"""How far from 1 the probabilities of all classes may sum."""
 
 Method = Literal["auto", "map", "approx-map", "majority", "soft"]
 
-Output = SkipValidation[str | dict[str, float] | int | float | bool | None]
+BySource = InstanceOf[dict[str, str | dict[str, float] | int | float | bool | None]]
 """Checked by whatever reads it, since validating a batch would take longer than fusing it."""
 
 
-def is_distribution(total: float, least: float, size: int) -> bool:
-    """Whether a map's values are a distribution, or else a lone class's probability."""
-    return least >= 0 and total <= 1 + _ROUNDING and (size == 1 or total >= 1 - _ROUNDING)
+def are_probabilities(total: float, least: float) -> bool:
+    """Whether a map's values can be those of some classes, such as a source's top few."""
+    return least >= 0 and total <= 1 + ROUNDING
 
 
 def faulty_output(source: str) -> InvalidError:
     return InvalidError(
         f"The output of source {listed([source])} must be a class, null, or a map from class to "
-        "probabilities between 0 and 1 that sum to 1. Apply a softmax to logits, or send only the "
-        "top class with its probability."
+        "probabilities between 0 and 1. They must sum to 1, or to less if the map leaves out some "
+        "of the fusion's `classes`. Apply a softmax to logits."
     )
 
 
@@ -51,7 +46,7 @@ class Item(TypedDict):
     text: NotRequired[Annotated[str | None, Field(description="What hosted sources read.")]]
     outputs: NotRequired[
         Annotated[
-            dict[str, Output] | None,
+            BySource | None,
             Field(description="By source: a class, a map from class to probability, or null."),
         ]
     ]

@@ -95,7 +95,7 @@ def _warnings(
             "The sources simply vote: to weigh them without labels takes at least three that "
             "differ, each naming more than one class."
         )
-    if not metrics["beats_best_source"] and not metrics["estimated"]:
+    if metrics["beats_best_source"] is False:
         warnings.append(metrics["verdict"])
     if inverted := [report["source"] for report in metrics["sources"] if report["inverted"]]:
         warnings.append(f"Reliably wrong on the labelled items, so inverted: {listed(inverted)}.")

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from services.documents import is_blank
 from services.errors import InvalidError
 from services.fusion.lookup import Lookup
-from services.fusion.settings import Item, faulty_output, is_distribution
+from services.fusion.settings import Item, are_probabilities, faulty_output
 from services.schema import MAX_ID_LENGTH, Id, Label
 
 _ID, _LABEL = TypeAdapter[str](Id), TypeAdapter[str](Label)
@@ -26,7 +26,7 @@ class Tidier:
         for source, output in (item.get("outputs") or {}).items():
             try:
                 if output and type(output) is dict:
-                    if not is_distribution(sum(output.values()), min(output.values()), len(output)):
+                    if not are_probabilities(sum(output.values()), min(output.values())):
                         raise faulty_output(source)
                     outputs[names[source]] = {names[name]: float(p) for name, p in output.items()}
                 elif output != {} and not is_blank(output):

@@ -59,6 +59,7 @@ def test_bad_outputs_are_refused_by_name(api, path):
         ("fuse", {"s1": [0.2, 0.8]}, "s1"),
         ("fuse", {"s1": {"c0": None, "c1": "1"}}, "s1"),
         ("fuse", {"s0": "c0", "s0 ": "c1"}, "s0"),
+        ("fuse", ["c0"], "outputs"),
         ("items", {"s1": [0.2, 0.8]}, "s1"),
         ("evaluate", {"s1": {"c0": "high"}}, "s1"),
         ("items", {"s1": {"c0": -0.1, "c1": 1.1}}, "s1"),

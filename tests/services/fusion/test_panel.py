@@ -25,6 +25,11 @@ def test_outputs_are_packed_in_the_order_of_their_names():
     assert probabilities == pytest.approx(np.array([[81 / 101, 20 / 101, 0], [0.2, 0.6, 0.2]]))
 
 
+def test_the_top_few_classes_leave_the_rest_to_the_others():
+    panel = panel_of([{"outputs": {"api": {"c": 0.6, "a": 0.3}}}], classes=list("abcd"))
+    assert panel.outputs.probabilities[0] == pytest.approx([0.3, 0.05, 0.6, 0.05])
+
+
 def test_numbers_and_booleans_are_read_as_their_text():
     panel = panel_of([{"outputs": {"a": value, "b": "1"}} for value in (1, True, 1.0, False)])
     assert [panel.classes[y] for y in panel.outputs.stated[::2]] == ["1", "true", "1", "false"]

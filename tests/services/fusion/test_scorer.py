@@ -69,6 +69,12 @@ def test_spellings_are_translated_and_unknown_names_refused():
             fuse_one(artifact, outputs)
 
 
+@pytest.mark.parametrize("silence", [None, "", {}])
+def test_a_source_that_never_answered_may_be_silent_again(silence):
+    artifact = fit(ITEMS, method="soft")
+    assert fuse_one(artifact, {"s0": "c1", "mute": silence}) == fuse_one(artifact, {"s0": "c1"})
+
+
 def test_evaluation_measures_the_labelled_items():
     artifact, test = fit(ITEMS), simulate(200, [0.85, 0.8, 0.7], classes=3, seed=1)
     scorer = Scorer(compile_tables(artifact))

@@ -46,7 +46,7 @@ def test_the_report_holds_each_confusion_matrix():
 
 def test_a_fusion_that_does_not_help_says_so():
     artifact = fit(simulate(400, [0.99, 0.55, 0.55]), method="majority")
-    assert not artifact.metrics["beats_best_source"]
+    assert artifact.metrics["beats_best_source"] is False
     assert "does not beat" in artifact.warnings[0]
 
 
@@ -94,6 +94,8 @@ def test_without_labels_figures_are_estimates():
     artifact = fit(without_labels(simulate(2000, UNEQUAL, classes=3)))
     assert (artifact.metrics["estimated"], artifact.metrics["interval"]) == (True, None)
     assert "estimates" in artifact.warnings[0]
+    assert artifact.metrics["beats_best_source"] is None
+    assert artifact.metrics["verdict"].startswith("Only labels can show")
     assert artifact.metrics["error"] == pytest.approx(error(artifact, TEST), abs=0.02)
     assert error(artifact, TEST) < error(fit(TEST, method="majority"), TEST)
     accuracies = [report["accuracy"] for report in artifact.metrics["sources"]]

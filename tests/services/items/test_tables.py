@@ -57,7 +57,7 @@ def test_columns_that_a_long_table_does_not_use_are_named(read):
     assert "'seconds'" in file.warnings[0]
 
 
-@pytest.mark.parametrize("cells", ["2.1,-0.4", "nan,0.5", "0.9,high", "0.2,0.2"])
+@pytest.mark.parametrize("cells", ["2.1,-0.4", "nan,0.5", "0.9,high", "0.7,0.7"])
 def test_a_bad_row_is_refused_with_its_line_or_skipped(read, cells):
     content = f"item,vit:cat,vit:dog\n1,0.5,0.5\n2,{cells}\n"
     with pytest.raises(InvalidError, match=r"Line 3: .*'vit"):

@@ -29,11 +29,17 @@ export function fusionPage(query) {
   });
 }
 
-function comparisonCard({ error, majority, soft, verdict, beats_best_source }, sources) {
+function comparisonCard(metrics, sources) {
+  const { error, majority, soft, verdict, beats_best_source, estimated } = metrics;
   const best = sources
     .filter(({ accuracy }) => accuracy != null)
     .map(({ source, accuracy }) => ({ name: source, value: 1 - accuracy, tone: "against" }))
-    .sort((one, other) => one.value - other.value);
+    .sort((one, other) => one.value - other.value)
+    .slice(0, SHOWN_SOURCES);
+  // Estimates measure everyone against the fusion's own beliefs, so it is not ranked among them.
+  if (estimated) {
+    return card("Estimated error of the sources", verdict, bars(best, percent));
+  }
   const combined = [
     { name: "This fusion", value: error },
     { name: "Majority vote", value: majority.error, tone: "neutral" },
@@ -42,8 +48,7 @@ function comparisonCard({ error, majority, soft, verdict, beats_best_source }, s
   return card(
     "Error against the sources",
     beats_best_source && verdict, // Otherwise it is among the warnings.
-
-    bars([...combined, ...best.slice(0, SHOWN_SOURCES)], percent),
+    bars([...combined, ...best], percent),
     muted("Shorter is better. A source is measured only where it answers."),
   );
 }
