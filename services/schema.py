@@ -14,6 +14,8 @@ MAX_ID_LENGTH = 500  # PostgreSQL indexes at most 2,700 bytes.
 
 def as_text(value: object) -> object:
     """Read a number or a boolean as its text: 1 and 1.0 are both "1"."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float) and value.is_integer():

@@ -1,7 +1,10 @@
 """From a request's bytes to its answer's bytes, the same in a worker and in the server."""
 
+import gc
 import threading
 from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import orjson
@@ -70,6 +73,17 @@ def respond(
     return Answer(body, len(results), kind.count_accepted(results))
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """A batch is thousands of dicts and no cycle, so passes over them only cost time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_garbage_collection()
 def answer_in_worker(
     store: Store, kind: AnyKind, name: str, versions: Versions, body: bytes
 ) -> Answer:
