@@ -19,14 +19,14 @@ def demo_items() -> Iterator[Item]:
         if document.topics is None:
             continue
         label, wrong = ("refund", "other") if "refund" in document.topics else ("other", "refund")
-        sureness = round(noise.betavariate(4, 1.5), 3)
+        sureness = round(noise.betavariate(3, 1.5), 3)
         yield {
             "id": document.id,
             "text": document.text,
             "label": label,
             "outputs": {
                 "keywords": "refund" if _KEYWORDS.search(document.text) else None,
-                "judge": label if noise.random() < 0.9 else wrong,
+                "judge": label if noise.random() < 0.85 else wrong,
                 "api": {label: sureness, wrong: round(1 - sureness, 3)},
             },
         }
