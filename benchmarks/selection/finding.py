@@ -1,12 +1,12 @@
 """Finding 95% of the relevant documents, and knowing when that is done."""
 
 import math
+import tempfile
+from contextlib import chdir
 from itertools import product
 
-import asreview
 import numpy as np
 import pandas as pd
-from asreview.models.models import get_ai_config
 
 from benchmarks.filtering.corpora import COHEN
 from benchmarks.harness import print_table
@@ -100,11 +100,19 @@ def _distinct(rows):
     return [rows[place] for place in np.sort(first)]
 
 
+def _default_asreview_model():
+    """From the `asreview` package of the `peers` group, whose import leaves a file behind."""
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        from asreview import ActiveLearningCycle
+        from asreview.models.models import get_ai_config
+    return ActiveLearningCycle.from_meta(get_ai_config()["value"])
+
+
 def _racing(api, dataset, rows):
     """From a topic and a number of starts, to the documents read: (starts, [ours, ASReview's])."""
     texts = [row["text"] for row in rows]
     upload_texts(api, dataset, texts)
-    cycle = asreview.ActiveLearningCycle.from_meta(get_ai_config()["value"])
+    cycle = _default_asreview_model()
     features = cycle.transform(pd.DataFrame({"title": "", "abstract": texts}))
 
     def run(topic, seed):

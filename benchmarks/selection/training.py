@@ -1,6 +1,7 @@
 """How few labels make a good filter: chosen before they are known, and afterwards."""
 
 import json
+from itertools import tee
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -72,13 +73,14 @@ def train(data):
         counts = []
         for seed in range(STARTS):
             start = draw_start(truth, seed)
-            ours = [Reviewer(api, "pool", f"{topic}-{seed}-{run}", truth, start) for run in "ab"]
+            reviewer = Reviewer(api, "pool", f"{topic}-{seed}", truth, start)
+            ours = tee(_by_termsift(reviewer))
             counts.append(
                 [
-                    by_svm(_by_termsift(ours[0])),
+                    by_svm(ours[0]),
                     by_svm(_by_uncertainty(reuters, topic, start)),
                     by_svm(_at_random(reuters, start, seed)),
-                    by_filter(_by_termsift(ours[1])),
+                    by_filter(ours[1]),
                 ]
             )
         return [int(count) for count in np.median(counts, axis=0)]
@@ -132,7 +134,7 @@ def _counter(judge, topic, everything):
 def _by_termsift(reviewer):
     while offered := reviewer.ask("train")[0]:
         reviewer.judge(offered)
-        yield reviewer.judged
+        yield reviewer.judged.copy()
 
 
 def _by_uncertainty(reuters, topic, chosen):

@@ -14,6 +14,7 @@ from services.datasets.reading import as_document, find_dataset
 from services.datasets.tally import Tally
 from services.documents import is_blank
 from services.linear.rows import Rows
+from services.selection.index import Indices
 from services.selection.learner import Verdicts
 from services.selection.pool import Pool, build_pool
 from services.store import Store
@@ -28,21 +29,25 @@ class StoredPool(NamedTuple):
     text_revision: int
 
     def mask(self, ids: Iterable[str]) -> NDArray[np.bool_]:
-        mask = np.zeros(self.pool.size, np.bool_)
-        mask[[self.row_of_id[each] for each in ids if each in self.row_of_id]] = True
-        return mask
+        mask = np.zeros(self.pool.size + 1, np.bool_)
+        mask[self._rows(ids)] = True
+        return mask[:-1]
 
     def verdicts(self, by_id: dict[str, bool]) -> Verdicts:
         """A text is relevant if any of its copies is."""
-        verdicts = np.zeros(self.pool.size, np.int8)
-        verdicts[self.mask(by_id)] = IRRELEVANT
-        verdicts[self.mask(each for each, relevant in by_id.items() if relevant)] = RELEVANT
-        return verdicts
+        rows, verdicts = self._rows(by_id), np.zeros(self.pool.size + 1, np.int8)
+        verdicts[rows] = IRRELEVANT
+        verdicts[rows[np.fromiter(by_id.values(), np.bool_)]] = RELEVANT
+        return verdicts[:-1]
 
     def query(self, text: str) -> Rows | None:
         """None if no document has any of its words."""
         row = self.pool.index.read(text) if text else None
         return row if row and len(row.columns) else None
+
+    def _rows(self, ids: Iterable[str]) -> Indices:
+        """An id without a row gets -1, for which callers keep a spare place."""
+        return np.array([self.row_of_id.get(each, -1) for each in ids], np.int64)
 
 
 class Judged(NamedTuple):

@@ -17,8 +17,6 @@ Verdicts = NDArray[np.int8]
 """RELEVANT, IRRELEVANT or UNJUDGED for each text of a pool."""
 
 PRESUMED = 100
-_TRAIN_COST = 3.0
-_FIND_COST = 0.3
 _WEIGHT_OF_RELEVANT = 10.0
 _SMOOTHING = 30
 _RELEVANT_FOR_HALF_TRUST = 50
@@ -27,6 +25,8 @@ _USUAL_SLOPE, _LEAST_SLOPE = 5.0, 0.5
 
 class Learner(NamedTuple):
     svm: Svm
+    judged: Indices
+    """The judged rows, from the one that pulls most on the weights."""
     intercept: float
     slope: float
 
@@ -46,10 +46,11 @@ def learn(pool: Pool, verdicts: Verdicts, query: Rows | None, goal: Goal) -> Lea
     if goal == "find":
         svm = _fit_for_recall(rows, signs, pool.index.shares)
     else:
-        svm = fit_svm(rows, signs, costs=balanced_costs(signs, _TRAIN_COST))
+        svm = fit_svm(rows, signs, costs=balanced_costs(signs))
     # Less its own pull on the weights, a row's margin is about that of a text never seen.
     held_out = svm.margins(rows) - signs * svm.duals
-    return Learner(svm, *_calibrate(held_out[: len(judged)], verdicts[judged] == RELEVANT))
+    curve = _calibrate(held_out[: len(judged)], verdicts[judged] == RELEVANT)
+    return Learner(svm, judged[np.argsort(-svm.duals[: len(judged)], kind="stable")], *curve)
 
 
 def _draw_unjudged(pool: Pool, verdicts: Verdicts, judged: int) -> Indices:
@@ -62,7 +63,8 @@ def _draw_unjudged(pool: Pool, verdicts: Verdicts, judged: int) -> Indices:
 def _fit_for_recall(rows: Rows, signs: Verdicts, shares: Floats) -> Svm:
     """Lean on the relevant rows, and on the terms that set them apart from the whole pool.
 
-    A few relevant texts show only one side of a topic, so their terms are trusted as they add up.
+    A few relevant texts show only one side of a topic, so the fit stays close to their mean at
+    first, and is trusted with finer distinctions as they add up.
     """
     relevant = np.flatnonzero(signs == RELEVANT)
     costs = balanced_costs(signs)
@@ -71,7 +73,7 @@ def _fit_for_recall(rows: Rows, signs: Verdicts, shares: Floats) -> Svm:
     trust = len(relevant) / (len(relevant) + _RELEVANT_FOR_HALF_TRUST)
     variances = np.abs(np.log(lifts)) ** trust
     variances /= variances[rows.columns].sum() / (len(rows.columns) + 1) or 1
-    return fit_svm(rows, signs, costs=costs * (_FIND_COST / costs.mean()), variances=variances)
+    return fit_svm(rows, signs, costs=costs * (trust**2 / costs.mean()), variances=variances)
 
 
 def _calibrate(margins: Floats, outcomes: NDArray[np.bool_]) -> Doubles:

@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 
 from services.corpus import RELEVANT, UNJUDGED
 from services.linear.logistic import Doubles
-from services.linear.rows import Floats, Rows, products
+from services.linear.rows import Floats, Rows
 from services.linear.svm import Svm
 from services.selection.index import Indices
 from services.selection.learner import Verdicts, learn
 from services.selection.pool import Pool
+from services.selection.questions import CANDIDATES, most_telling
 from services.selection.results import Basis
 from services.selection.settings import Goal
 
@@ -19,8 +20,6 @@ SCORED_EXACTLY = 10_000
 """With more unjudged texts than this, only a shortlist and a sample get their exact margins."""
 SHORTLIST = 1000
 SAMPLE = 1000
-_CANDIDATES_AN_OFFER = 4
-_LIKENESS_PENALTY = 3.0
 
 
 class Round(NamedTuple):
@@ -51,8 +50,11 @@ def offer(
     margins = learner.svm.margins(pool.index.rows, rows)
     probabilities = learner.probabilities(margins)
     allowed = np.flatnonzero(~excluded[rows])
-    best = allowed[_lowest(_distances(margins[allowed], goal), _CANDIDATES_AN_OFFER * count)]
-    best = best[_varied(pool.index.rows, rows[best], count)] if goal == "train" else best[:count]
+    best = allowed[_lowest(_distances(margins[allowed], goal), max(count, CANDIDATES))]
+    if goal == "train":
+        judged = learner.judged[:CANDIDATES]
+        best = best[most_telling(pool.index.rows, rows[best], margins[best], judged, count)]
+    best = best[:count]
     basis: Basis = "judgements" if has_relevant else "query"
     return Round(rows[best], probabilities[best], basis, float((probabilities * stands_for).sum()))
 
@@ -89,8 +91,7 @@ def _survey(
     sample = pool.shuffled[:SAMPLE]
     rough += np.mean(svm.margins(pool.index.rows, sample) - rough[sample])
     allowed = np.flatnonzero(unjudged & ~excluded)
-    length = SHORTLIST + _CANDIDATES_AN_OFFER * count
-    shortlist = allowed[_lowest(_distances(rough[allowed], goal), length)]
+    shortlist = allowed[_lowest(_distances(rough[allowed], goal), SHORTLIST + count)]
     others = unjudged.copy()
     others[shortlist] = False
     rest = np.flatnonzero(others)
@@ -108,19 +109,3 @@ def _lowest(values: Floats, count: int) -> Indices:
     """The places of the lowest values, in order."""
     few = np.argpartition(values, count)[:count] if count < len(values) else np.arange(len(values))
     return few[np.lexsort((few, values[few]))]
-
-
-def _varied(rows: Rows, candidates: Indices, count: int) -> Indices:
-    """Pick greedily by rank, passing over candidates that resemble an earlier pick."""
-    ranks = np.arange(len(candidates)) / max(len(candidates), 1)
-    likeness = np.zeros(len(candidates))
-    picks = np.empty(min(count, len(candidates)), np.int64)
-    picked_text = np.zeros(rows.width, np.float32)
-    for turn in range(len(picks)):
-        picks[turn] = np.argmin(ranks + _LIKENESS_PENALTY * likeness)
-        ranks[picks[turn]] = np.inf
-        columns, values = rows.row(candidates[picks[turn]])
-        picked_text[columns] = values
-        likeness = np.maximum(likeness, products(rows, candidates, picked_text))
-        picked_text[columns] = 0
-    return picks

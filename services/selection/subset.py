@@ -18,8 +18,8 @@ from services.selection.settings import SelectRequest
 from services.threads import thread_map
 
 GROWTH = 1.2
-STEADY_STEPS = 2
-"""How many steps in a row must be good enough, since one may be luck."""
+EXTRA_STEPS = 2
+"""Taken after the first step that is good enough, since that one is often lucky."""
 
 
 class Subset(NamedTuple):
@@ -64,8 +64,8 @@ def choose_subset(
         progress((len(curve) + 1) / (len(sizes) + 1))
         final.grow(size)
         curve.append(Step(documents=size, f1=held_out_f1(trials, size)))
-        good = [step.f1 >= request.keep * full_f1 for step in curve[-STEADY_STEPS:]]
-        if request.size is None and sum(good) == STEADY_STEPS:
+        was_enough = any(step.f1 >= request.keep * full_f1 for step in curve[:-EXTRA_STEPS])
+        if was_enough and request.size is None:
             break
     return Subset(np.sort(final.chosen), curve, full_f1)
 

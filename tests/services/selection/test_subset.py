@@ -16,10 +16,10 @@ def for_topic(classes=SUBJECTS == 0, **settings):
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
-def test_a_set_grows_until_two_steps_in_a_row_are_good_enough(strategy):
+def test_a_set_grows_two_steps_past_the_first_that_is_good_enough(strategy):
     subset = for_topic(strategy=strategy, keep=0.9)
-    good = "".join("01"[step.f1 >= 0.9 * subset.full_f1] for step in subset.curve)
-    assert good.index("11") == len(good) - 2
+    good = [step.f1 >= 0.9 * subset.full_f1 for step in subset.curve]
+    assert good.index(True) == len(good) - 3
     assert len(set(subset.rows)) == subset.curve[-1].documents < len(TEXTS)
 
 
