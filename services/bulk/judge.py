@@ -27,6 +27,7 @@ class Judge:
             # A filter refuses a topic that it does not know, and lists those that it does.
             probe = {"documents": [{"text": ""}], "topics": topics}
             scorer.answer(request.model_copy(update=probe))
+        self.findings(["This loads the kernels."])
 
     def findings(self, texts: list[str]) -> list[Json]:
         """For each text, the fields of every model's result side by side."""

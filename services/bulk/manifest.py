@@ -2,9 +2,12 @@
 
 import re
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import PurePosixPath
 
+from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from services.bulk.places import (
@@ -53,20 +56,40 @@ class Manifest(BaseModel):
     inputs: list[Input] = []
 
 
+@contextmanager
+def open_folder(url: str, plan: Plan, sources: list[Source]) -> Iterator["Folder"]:
+    """Hold a folder for one run, and leave its manifest true however that ends."""
+    url = real(absolute(url)).rstrip("/")
+    for source in sources:
+        if real(source.url).rpartition("/")[0] in (url, f"{url}/rejects"):
+            raise InvalidError(f"{source.name} lies in the output folder. Choose another.")
+    if len({source.name for source in sources}) < len(sources):
+        raise InvalidError("Two URLs differ only in their query. Sift each into its own folder.")
+    with ExitStack() as stack:
+        try:
+            if "://" not in url:
+                stack.enter_context(FileLock(f"{url}/.lock", blocking=False))
+        except Timeout:
+            raise ConflictError(
+                f"Another sift is writing to {url}. Wait for it, or choose another folder."
+            ) from None
+        folder = Folder(url, plan, sources)
+        try:
+            yield folder
+        except BaseException:
+            folder.save()
+            raise
+        folder.sweep()
+        folder.save(finished=True)
+
+
 class Folder:
     """Where a run's shards go. What other models, options or input made of them is removed."""
 
     def __init__(self, url: str, plan: Plan, sources: list[Source]) -> None:
-        self._url = real(absolute(url)).rstrip("/")
+        self._url = url
         self._files, self._path = locate(self._url)
         self._next_save = 0.0
-        for source in sources:
-            if real(source.url).rpartition("/")[0] in (self._url, f"{self._url}/rejects"):
-                raise InvalidError(f"{source.name} lies in the output folder. Choose another.")
-        if len({source.name for source in sources}) < len(sources):
-            raise InvalidError(
-                "Two URLs differ only in their query. Sift each into its own folder."
-            )
         self._manifest = _blank_manifest(plan)
         earlier = self._read_manifest()
         if _recipe(earlier) == _recipe(self._manifest):

@@ -10,7 +10,7 @@ from typing import IO, NamedTuple
 import orjson
 
 from services.artifact import Progress, ignore_progress
-from services.bulk.manifest import Folder, Receipt
+from services.bulk.manifest import Folder, Receipt, open_folder
 from services.bulk.places import Source
 from services.bulk.plan import Outcome, Plan, Tally
 from services.bulk.shards import SHARD_BYTES, RowGroups, Shard, Span, cut
@@ -68,15 +68,8 @@ def sift(
     workers.wait(workers.submit(prepare))
     if isinstance(output, Streams):
         return _collect(_outcomes(plan, sources, None, workers, progress), output)
-    folder = Folder(output, plan, sources)
-    try:
-        summary = _collect(_outcomes(plan, sources, folder, workers, progress), folder)
-    except BaseException:
-        folder.save()
-        raise
-    folder.sweep()
-    folder.save(finished=True)
-    return summary
+    with open_folder(output, plan, sources) as folder:
+        return _collect(_outcomes(plan, sources, folder, workers, progress), folder)
 
 
 def _outcomes(

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-import orjson
+from pydantic_core import to_json
 
 from services.bulk.options import InputOptions
 from services.bulk.places import Opened, Source, open_source
@@ -140,7 +140,9 @@ def _skip_line(stream: io.BufferedReader) -> int:
 
 def _as_json(table: Table) -> Iterator[Line]:
     for row in table.rows:
-        yield row if isinstance(row, BadRow) else (row.line, orjson.dumps(row.fields))
+        yield (
+            row if isinstance(row, BadRow) else (row.line, to_json(row.fields, inf_nan_mode="null"))
+        )
     yield from (Remark(0, warning) for warning in [*table.warnings, *table.notes])
 
 

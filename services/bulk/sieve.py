@@ -1,11 +1,13 @@
 """The work on one shard, the same in a local process and on a cluster."""
 
+import gc
 import io
 import threading
 from itertools import chain
 from typing import IO, Any
 
 import orjson
+from pydantic_core import to_json
 
 from services.bulk.judge import Judge
 from services.bulk.places import write_atomically
@@ -19,7 +21,7 @@ from services.schema import Json, as_text
 
 FIELD = "termsift"
 
-_BATCH_BYTES = 2**20
+_BATCH_BYTES = 2**18
 _thread = threading.local()
 
 
@@ -27,6 +29,7 @@ def prepare(plan: Plan) -> None:
     """Load the models, and refuse a plan that they cannot carry out."""
     if getattr(_thread, "plan", None) != plan:
         _thread.judge, _thread.plan = Judge(plan), plan
+        gc.freeze()  # Or the rows' many small objects would have all of numba's searched again.
 
 
 def sift_shard(plan: Plan, shard: Shard, target: str | None, is_first: bool) -> Outcome:
@@ -121,4 +124,5 @@ def _annotated(content: bytes, fields: Json, findings: Json) -> bytes:
     if FIELD not in fields:
         return b'%b,"termsift":%b}\n' % (content.rstrip()[:-1], orjson.dumps(findings))
     earlier = fields[FIELD] if isinstance(fields[FIELD], dict) else {}
-    return orjson.dumps(fields | {FIELD: earlier | findings}, option=orjson.OPT_APPEND_NEWLINE)
+    # orjson would refuse a long integer.
+    return to_json(fields | {FIELD: earlier | findings}, inf_nan_mode="null") + b"\n"

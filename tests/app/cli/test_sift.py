@@ -47,7 +47,7 @@ def test_a_killed_run_leaves_no_process_and_is_resumed(sift, data_dir, tmp_path)
     arguments = [tmp_path / "*.gz", "-o", out, "--workers", "2"]
     command = [COMMAND, "sift", "--filter", "tickets", *arguments]
     with subprocess.Popen(command, env=environment(data_dir=data_dir)) as process:
-        eventually(lambda: len(list(out.glob("*.jsonl"))) > 8 or process.poll() is not None)
+        eventually(lambda: _has_receipts(out / "manifest.json") or process.poll() is not None)
         children = psutil.Process(process.pid).children()
         process.kill()
     assert len(children) == 1
@@ -55,7 +55,11 @@ def test_a_killed_run_leaves_no_process_and_is_resumed(sift, data_dir, tmp_path)
     assert "of 60 shards were already finished" in sift(*arguments).stderr
     (content,) = {path.read_bytes() for path in out.glob("*.jsonl")}
     assert len(content.splitlines()) == 3 * len(TICKETS.read_bytes().splitlines())
-    assert len(list(out.iterdir())) == 61
+    assert len({path.name for path in out.iterdir()} - {"manifest.json", ".lock"}) == 60
+
+
+def _has_receipts(manifest):
+    return manifest.exists() and "tally" in manifest.read_text()
 
 
 def _is_running(process):

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from services.bulk.manifest import open_folder
+from services.bulk.places import find_sources
 from services.errors import ConflictError, InvalidError
 
 
@@ -95,3 +97,12 @@ def test_inputs_and_foreign_files_are_never_overwritten(sift, corpus, out, tmp_p
     with pytest.raises(ConflictError, match="did not write"):
         sift(corpus, into=out)
     assert (out / "manifest.json").read_text() == '{"mine": true}'
+
+
+def test_a_folder_takes_one_run_at_a_time(sift, make_plan, corpus, out):
+    with open_folder(str(out), make_plan(), find_sources([str(corpus)])):
+        (out / ".unfinished-1").touch()
+        with pytest.raises(ConflictError, match="Another sift"):
+            sift(corpus, into=out)
+        assert (out / ".unfinished-1").exists()
+    assert sift(corpus, into=out).tally.kept

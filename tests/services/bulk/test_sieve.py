@@ -34,6 +34,14 @@ def test_runs_can_be_chained(sift, corpus, tmp_path):
     assert twice.rows == sift(corpus, kinds=["filter", "classifier"]).rows
 
 
+@pytest.mark.parametrize(
+    "form", ['{"text": "a", "n": %d, "termsift": {}}', '[{"text": "a", "n": %d}]']
+)
+def test_a_row_that_is_written_anew_keeps_a_long_integer(sift, tmp_path, form):
+    (tmp_path / "a.json").write_text(form % (2**100 + 1))
+    assert sift(tmp_path / "a.json").rows[0]["n"] == 2**100 + 1
+
+
 def test_rows_are_kept_and_dropped_by_topic(sift, corpus):
     topics = {
         row["id"]: {score["topic"] for score in row["termsift"]["topics"]}
