@@ -11,7 +11,7 @@ from services.files.delimited import Layout, choose_layout, read_delimited
 from services.files.json_rows import ARRAY_START, read_json, read_json_lines
 from services.files.options import Format, FormatOptions
 from services.files.parquet import read_parquet
-from services.files.plain import FASTTEXT_LABEL, read_fasttext, read_text
+from services.files.plain import FASTTEXT_LABEL, read_fasttext, read_paragraphs, read_text
 from services.files.table import Table
 from services.files.workbook import read_workbook
 
@@ -65,6 +65,8 @@ def read_table(
         table = read_json(start, text)
     elif format == "jsonl":
         table = read_json_lines(lines)
+    elif format == "paragraphs":
+        table = read_paragraphs(lines)
     else:
         head = io.StringIO(start, newline="").readlines()
         head = head[:-1] if len(start) == BLOCK and len(head) > 1 else head
@@ -73,7 +75,7 @@ def read_table(
         if format == "csv":
             table = read_delimited(lines, layout, options.header)
         else:
-            table = read_fasttext(lines) if format == "fasttext" else read_text(lines)
+            table = read_fasttext(lines) if format == "fasttext" else read_text(lines, head)
     table.encoding = encoding
     return table
 

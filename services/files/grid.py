@@ -100,6 +100,7 @@ def _named(
     records: Iterable[Cells | BadRow], columns: list[str], titles: list[Any], notes: Notes
 ) -> Iterator[Row | BadRow]:
     named = max((at + 1 for at, title in enumerate(titles) if not is_blank(title)), default=0)
+    marked_title = f"\ufeff{titles[0]}" if titles else None  # Where files were joined end to end.
     for record in records:
         if isinstance(record, BadRow):
             yield record
@@ -111,7 +112,7 @@ def _named(
                 f"the table has {len(columns)} columns, but this row has {len(values)}; put quotes "
                 "around a cell that holds the delimiter or a line break, or set delimiter",
             )
-        elif values == titles:
+        elif values == titles or (values[0] == marked_title and values[1:] == titles[1:]):
             notes.add("Repeats of the header were left out", line)
         else:
             if not all(map(is_blank, values[named:])):

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field
 
 from services.schema import Schema
 
-Format = Literal["csv", "xlsx", "json", "jsonl", "parquet", "fasttext", "text"]
+Format = Literal["csv", "xlsx", "json", "jsonl", "parquet", "fasttext", "text", "paragraphs"]
 
 NONE = "none"
 
@@ -41,7 +41,7 @@ class FormatOptions(Schema):
     format: Format | None = Field(
         default=None,
         description="Default: found from the content and the name. `csv` covers any delimiter, "
-        "and `text` is one document a line.",
+        "`text` is one document a line, and `paragraphs` has blank lines between documents.",
     )
     header: bool = Field(
         default=True, description="Whether a row names the columns. If not, they are 1, 2, ..."

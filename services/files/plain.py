@@ -1,7 +1,8 @@
-"""Texts without columns: a document a line, with or without fastText's labels, or a file each."""
+"""Texts without columns: a document a line (perhaps with labels), a paragraph or a file."""
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby, pairwise
 from pathlib import Path
 
 from services.errors import InvalidError, TooLargeError
@@ -11,6 +12,7 @@ from services.files.decoding import (
     decode,
     detect_encoding,
     is_undecodable,
+    row_too_long,
 )
 from services.files.table import BadRow, Row, Table
 from services.schema import Json
@@ -18,11 +20,45 @@ from services.schema import Json
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
 
 _LITTER = ("Thumbs.db", "desktop.ini")
+_WRAP_WIDTHS = range(50, 133)
+_WRAPPED = (
+    "The lines look wrapped, and each was read as a document. To read what stands between blank "
+    "lines as one, set format to 'paragraphs'."
+)
 
 
-def read_text(lines: Iterable[str]) -> Table:
+def read_text(lines: Iterable[str], head: list[str]) -> Table:
     rows = (_row(line, text.rstrip("\r\n")) for line, text in _filled(lines))
-    return Table("text", ["text"], rows)
+    return Table("text", ["text"], rows, warnings=[_WRAPPED] if _look_wrapped(head) else [])
+
+
+def _look_wrapped(head: list[str]) -> bool:
+    """Whether most lines end in mid-sentence, at a margin that the next word would have passed."""
+    lines = [text.rstrip() for text in head[:200]]
+    widths = sorted(len(text) for text in lines if text)
+    margin = widths[len(widths) * 9 // 10] if len(widths) >= 10 else 0
+    cut = sum(
+        text[-1] not in ".!?" and 0.9 * margin < len(f"{text} {after.split()[0]}")
+        for text, after in pairwise(lines)
+        if text and after
+    )
+    return margin in _WRAP_WIDTHS and cut > len(widths) / 2
+
+
+def read_paragraphs(lines: Iterable[str]) -> Table:
+    runs = groupby(enumerate(lines, 1), key=lambda numbered: numbered[1].isspace())
+    return Table("paragraphs", ["text"], (_paragraph(run) for blank, run in runs if not blank))
+
+
+def _paragraph(lines: Iterator[tuple[int, str]]) -> Row | BadRow:
+    first, text = next(lines)
+    texts, length = [text], len(text)
+    for _, text in lines:
+        texts.append(text)
+        length += len(text)
+        if length >= MAX_ROW_LENGTH:
+            raise row_too_long(first)
+    return _row(first, "\n".join(text.rstrip("\r\n") for text in texts))
 
 
 def read_fasttext(lines: Iterable[str]) -> Table:

@@ -131,3 +131,9 @@ def test_a_single_column_keeps_its_commas(read):
 def test_a_long_text_fits_in_a_cell(read):
     (document,), _ = read(f"text,label\n{'x' * 6_000_000},a\n")
     assert len(document.text) == 6_000_000
+
+
+def test_files_joined_with_their_byte_order_marks_repeat_no_header(read):
+    documents, report = read("\ufefftext,label\na,b\n\ufefftext,label\nc,d\n")
+    assert [document.text for document in documents] == ["a", "c"]
+    assert "Repeats of the header" in report.warnings[0]
