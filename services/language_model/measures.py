@@ -33,7 +33,9 @@ def bits_per_byte(log_probability: Any, size: Any) -> Any:
     return log_probability / (np.maximum(size, 1) * -math.log(2))
 
 
-def percentile_scale(quantiles: NDArray[np.float64]) -> tuple[NDArray[np.float64], ...]:
+def percentile_scale(
+    quantiles: NDArray[np.float64],
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Bits per byte and their percentiles, to interpolate between.
 
     The scale runs on to twice the highest value seen, so that odder texts still keep their order.

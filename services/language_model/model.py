@@ -43,8 +43,10 @@ class Model(NamedTuple):
         """The counts of a chain, checked to be a tree."""
         tree: list[Nodes] = []
         length = None
-        for depth in range(len(self.layout.chains[chain].features) + 1):
-            below = self.layout.symbols if chain == depth == 0 else None
+        features = self.layout.chains[chain].features
+        for depth in range(len(features) + 1):
+            holds_words = chain == 0 and (depth == 0 or features[depth - 1].back != TOPIC)
+            below = self.layout.symbols if holds_words else None
             symbols = self.unsigned(f"chain{chain}.symbols{depth}", length, below=below)
             counts = self.unsigned(f"chain{chain}.counts{depth}", len(symbols))
             require(counts.all() and (depth or len(counts)), "it lacks counts")

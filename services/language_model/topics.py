@@ -13,15 +13,17 @@ from services.language_model.members import topic_n_gram
 from services.language_model.model import Layout, Model
 from services.language_model.streams import Stream
 
-_HIGHEST_ORDER = 3
+HIGHEST_TOPIC_ORDER = 3
 
 Rows = NDArray[np.int64]
 
 
-def rows_by_topic(corpus: Corpus, among: Rows) -> dict[str, Rows]:
-    """The topics that have relevant documents, and their places in `among`."""
+def rows_by_topic(corpus: Corpus, among: Rows, stream: Stream) -> dict[str, Rows]:
+    """The topics that have relevant documents with words, and their places in `among`."""
+    has_words = np.diff(stream.offsets) > 0
     found = {
-        topic: np.flatnonzero(corpus.verdicts(topic)[among] == RELEVANT) for topic in corpus.topics
+        topic: np.flatnonzero(has_words & (corpus.verdicts(topic)[among] == RELEVANT))
+        for topic in corpus.topics
     }
     return {topic: rows for topic, rows in found.items() if len(rows)}
 
@@ -32,5 +34,5 @@ def fit_topics(stream: Stream, topics: dict[str, Rows], order: int) -> Model:
     ids = np.concatenate(parts)
     history = histories(ids, 0, len(ids))
     history[TOPIC] = np.repeat(np.arange(1, len(parts) + 1), [len(part) for part in parts])
-    chain = topic_n_gram(min(order, _HIGHEST_ORDER))
+    chain = topic_n_gram(min(order, HIGHEST_TOPIC_ORDER))
     return counted(Layout("interpolation", len(stream.words), [chain], []), history, {})

@@ -22,7 +22,7 @@ from services.language_model.settings import LanguageModelSettings
 from services.language_model.smoothing import FALLBACK_DISCOUNTS, estimated_discounts
 from services.language_model.spelling import spelling_log_probabilities
 from services.language_model.streams import Stream, read_stream
-from services.language_model.topics import Rows, fit_topics, rows_by_topic
+from services.language_model.topics import HIGHEST_TOPIC_ORDER, Rows, fit_topics, rows_by_topic
 from services.schema import Json
 from services.threads import core_count
 
@@ -49,10 +49,10 @@ def train(
 ) -> Artifact:
     rows = _chosen_rows(data, settings.topic)
     texts = [data.texts[row] for row in rows.tolist()]
-    topics = rows_by_topic(data, rows) if settings.by_topic else {}
+    stream = _read(texts, settings)
+    topics = rows_by_topic(data, rows, stream) if settings.by_topic else {}
     if settings.by_topic and not topics:
         raise InvalidError("No document has a topic. Label some, or leave out `by_topic`.")
-    stream = _read(texts, settings)
     layout = _layout(settings, len(stream.words))
     held_out = hold_out(stream, settings.seed)
     _require_room(stream, held_out, layout, topics)
@@ -120,13 +120,20 @@ def _require_room(
     stream: Stream, held_out: HeldOut, layout: Layout, topics: dict[str, Rows]
 ) -> None:
     """To count and to fit the gate. The tables are checked later, when their size is known."""
-    lengths = np.diff(stream.offsets)
-    tokens = max(len(stream.ids), sum(int(lengths[rows].sum()) for rows in topics.values()))
-    sorting = _BYTES_TO_SORT * min(core_count(), len(layout.chains))
-    needed = tokens * (_BYTES_OF_HISTORY + sorting + _BYTES_OF_COUNTS * layout.members)
+    needed = len(stream.ids) * _bytes_to_count(len(layout.chains), layout.members)
     if layout.mixing == "gate":
         needed += int(held_out.offsets[-1]) * _BYTES_TO_FIT_GATE * layout.members
     require_memory(needed)
+    lengths = np.diff(stream.offsets)
+    tokens = sum(int(lengths[rows].sum()) for rows in topics.values())
+    needed = tokens * _bytes_to_count(chains=1, members=HIGHEST_TOPIC_ORDER + 1)
+    require_memory(needed, "Train on less text or fewer topics, or leave out `by_topic`")
+
+
+def _bytes_to_count(chains: int, members: int) -> int:
+    """For each token."""
+    sorting = _BYTES_TO_SORT * min(core_count(), chains)
+    return _BYTES_OF_HISTORY + sorting + _BYTES_OF_COUNTS * members
 
 
 def _try(

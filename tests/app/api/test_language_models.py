@@ -1,5 +1,6 @@
 import json
 
+import psutil
 import pytest
 
 from tests.services.language_model.examples import sentences
@@ -56,6 +57,20 @@ def test_topics_are_ranked(api, name, tickets):
     api.result(f"/v1/language-models/{name}/train", {"dataset": name, "by_topic": True})
     (result,) = perplexities(api, name, ["Where is my parcel? The courier has not delivered it."])
     assert result["topics"][0]["topic"] == "shipping"
+
+
+def test_a_corpus_too_large_for_the_machine_fails_its_job_and_nothing_else(api, name):
+    train(api, name, method="kneser-ney")
+    # Each topic counts its documents anew, so a little text is enough to outgrow any memory.
+    topics = [f"topic {number}" for number in range(5000)]
+    text = "a " * (psutil.virtual_memory().total // len(topics) // 50)
+    api.upload(name, [{"text": text, "topics": topics}])
+    job = api.job(f"/v1/language-models/{name}/train", {"by_topic": True})
+    assert job["state"] == "failed"
+    assert "GB more memory" in job["error"]
+    assert "leave out `by_topic`" in job["error"]
+    assert api.get("/health/ready").is_success
+    assert perplexities(api, name)[0]["perplexity"] > 1
 
 
 def test_the_demo_tells_a_ticket_from_gibberish(demo_server):

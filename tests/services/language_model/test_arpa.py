@@ -144,3 +144,10 @@ def test_the_standard_tokenizer_comes_back_with_its_file(imported):
 def test_an_ensemble_has_no_arpa_form():
     with pytest.raises(InvalidError, match="kneser-ney"):
         exported(grammar_model("ensemble"))
+
+
+def test_an_ngram_of_words_outside_the_vocabulary_is_refused():
+    model = trained(sentences(50), method="kneser-ney")
+    model.arrays["words.chain0.symbols2"][0] = len(model.arrays["words.chain0.symbols0"]) + 9
+    with pytest.raises(InvalidError, match="damaged"):
+        exported(model)

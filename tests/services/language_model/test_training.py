@@ -126,3 +126,10 @@ def test_the_limit_of_a_container_counts(tmp_path):
     assert memory.available_memory(tmp_path) == 700
     (tmp_path / "memory.max").write_text("max\n")
     assert 10**6 < memory.available_memory(tmp_path) <= psutil.virtual_memory().total
+
+
+def test_a_topic_without_words_is_not_ranked():
+    wordless = Document(text="\0", topics=["void"])
+    assert "void" not in trained([*LABELLED, wordless], by_topic=True).details["topics"]
+    with pytest.raises(InvalidError, match="by_topic"):
+        trained([Document(text="wheat"), wordless], by_topic=True)
