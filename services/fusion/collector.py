@@ -80,7 +80,8 @@ class Collector(NamedTuple):
             if not (names := self.class_map.get(str(as_label(source)))):
                 continue
             if type(output) is dict:
-                translated[source] = merged = {}
+                merged: dict[str, float] = {}
+                translated[source] = merged
                 for spelling, p in output.items():
                     name = names.get(str(as_label(spelling)), spelling)
                     merged[name] = merged.get(name, 0) + p

@@ -45,7 +45,7 @@ def compare(
     alone = mistakes(decisions)
     chosen = np.where(np.diff(outputs.starts), scores.argmax(axis=1), fallback)
     fused = mistakes(chosen)
-    confusion = np.array([np.bincount(chosen, column, len(prior)) for column in truth.T])
+    confusion = np.array([np.bincount(chosen, column, len(prior)) for column in truth.T], float)
     return {
         **rate(fused),
         "estimated": estimated,

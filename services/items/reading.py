@@ -12,7 +12,7 @@ from services.artifact import Progress
 from services.errors import NotFoundError, listed
 from services.fusion.settings import Item
 from services.paging import Page
-from services.schema import Id, Label
+from services.schema import Id, Json, Label
 from services.store import Store
 
 ITEMS = "items"
@@ -114,5 +114,5 @@ def as_item(record: Record) -> Item:
 
 
 def as_record(item: Item) -> Record:
-    annotations = {field: item.get(field) for field in ("label", "outputs") if field in item}
+    annotations: Json = {field: item.get(field) for field in ("label", "outputs") if field in item}
     return Record(str(item["id"]), annotations, {}, item.get("text") or "")

@@ -26,13 +26,12 @@ export const KINDS = {
   fusions: {
     title: "Fusion",
     figures: (metrics) => [
+      // Without labels, the fusion's own estimate would always look better than its sources'.
+      metrics.estimated
+        ? ["Error", "unknown", "needs labels"]
+        : ["Error", percent(metrics.error), interval(metrics.interval)],
       [
-        metrics.estimated ? "Estimated error" : "Error",
-        percent(metrics.error),
-        interval(metrics.interval),
-      ],
-      [
-        "Error of the best source",
+        metrics.estimated ? "Estimated error of the best source" : "Error of the best source",
         percent(metrics.best_source.error),
         interval(metrics.best_source.interval),
       ],
