@@ -25,16 +25,18 @@ class Place(NamedTuple):
     """None for a document without text."""
 
 
-def rank(connection: Connection, dataset: Collection, topic: str, language: str) -> list[Place]:
+def rank(
+    connection: Connection, dataset: Collection, topic: str, query: str, language: str
+) -> list[Place]:
     """The relevant documents, then the unjudged from the likeliest, then the irrelevant."""
-    stored, by_id = (
-        pool_in(connection, dataset, language),
-        judged_in(connection, dataset, topic).by_id,
-    )
-    verdicts = stored.verdicts(by_id)
-    if RELEVANT not in verdicts:
-        raise InvalidError(f"rank: no text is relevant to {topic!r} yet. Judge at least one so.")
-    probabilities = probabilities_of_all(stored.pool, verdicts, None)
+    stored = pool_in(connection, dataset, language)
+    by_id = judged_in(connection, dataset, topic).by_id
+    verdicts, keywords = stored.verdicts(by_id), stored.query(query)
+    if RELEVANT not in verdicts and keywords is None:
+        raise InvalidError(
+            f"rank: no text is relevant to {topic!r} yet. Judge one, or give a query."
+        )
+    probabilities = probabilities_of_all(stored.pool, verdicts, keywords)
     probabilities[verdicts != UNJUDGED] = verdicts[verdicts != UNJUDGED] == RELEVANT
     known = {each: float(probabilities[row]) for each, row in stored.row_of_id.items()}
     ids = (record.id for record in records.scan(connection, dataset))

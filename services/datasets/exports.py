@@ -33,13 +33,15 @@ class ExportQuery(Schema):
         description="Order by this topic: the relevant, the unjudged from the likeliest, then the "
         "irrelevant. Adds `rank:TOPIC`, `verdict:TOPIC` and `probability:TOPIC` columns.",
     )
+    query: str = Field(default="", max_length=10_000, description="Keywords for `rank`.")
     language: Language = "english"
 
 
 def export_dataset(store: Store, name: str, query: ExportQuery, path: Path) -> None:
     with store.database.reading() as connection:
         dataset = find_dataset(connection, name)
-        places = rank(connection, dataset, query.rank, query.language) if query.rank else []
+        if query.rank:
+            places = rank(connection, dataset, query.rank, query.query, query.language)
 
         def documents() -> Iterator[Document]:
             stored: Iterator[Document] = map(as_document, records.scan(connection, dataset))

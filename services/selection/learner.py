@@ -56,8 +56,9 @@ def learn(pool: Pool, verdicts: Verdicts, query: Rows | None, goal: Goal) -> Lea
 def _draw_unjudged(pool: Pool, verdicts: Verdicts, judged: int) -> Indices:
     """Others each round, so that no relevant text is held down for long."""
     places = judged * PRESUMED + np.arange(min(judged + PRESUMED, pool.size))
-    drawn: Indices = pool.shuffled[places % pool.size]
-    return drawn[verdicts[drawn] == UNJUDGED][:PRESUMED]
+    drawn = pool.shuffled[places % pool.size]
+    unjudged: Indices = drawn[verdicts[drawn] == UNJUDGED]
+    return unjudged[:PRESUMED]
 
 
 def _fit_for_recall(rows: Rows, signs: Verdicts, shares: Floats) -> Svm:

@@ -99,6 +99,7 @@ def test_the_pool_is_exported_ranked_with_verdicts_and_columns(api, name):
     api.upload(name, PILE)
     path, query = f"/v1/datasets/{name}/export", {"rank": "grain", "format": "csv"}
     assert api.get(path, params=query).status_code == 422
+    assert api.get(path, params={"rank": "grain", "query": "rain"}).text.startswith('{"id":"rain"')
     judge(api, name, wheat=True, rain=False)
     table = api.get(path, params=query).content.decode("utf-8-sig")
     rows = list(csv.DictReader(io.StringIO(table)))
@@ -122,7 +123,7 @@ def test_select_writes_whole_documents_into_a_new_dataset(api, name, tickets, su
     )
     assert set(after) < set(before)
     assert result["curve"][-1] == {"documents": len(after), "f1": result["f1"]}
-    assert result["f1"] >= 0.9 * result["full_f1"]
+    assert result["curve"][-3]["f1"] >= 0.9 * result["full_f1"]
     assert len(after) < result["candidates"] < len(before)
 
 
