@@ -6,16 +6,19 @@ import fasttext
 import orjson
 from fastapi import FastAPI, Request, Response
 
-from benchmarks.filtering.peers import predict_fasttext
+from benchmarks.filtering.peers import fasttext_line, fasttext_line_by_regex, predict_fasttext
+
+CLEANERS = {"regex": fasttext_line_by_regex, "table": fasttext_line}
 
 
 def create_app():
     model, app = fasttext.load_model(os.environ["MODEL"]), FastAPI()
+    clean = CLEANERS[os.environ["CLEANER"]]
 
     @app.post("/score")
     async def score(request: Request):
         documents = orjson.loads(await request.body())["documents"]
-        labels, probabilities = predict_fasttext(model, [each["text"] for each in documents])
+        labels, probabilities = predict_fasttext(model, [each["text"] for each in documents], clean)
         results = [
             {"id": document["id"], "topics": topics, "probabilities": shares.tolist()}
             for document, topics, shares in zip(documents, labels, probabilities, strict=True)

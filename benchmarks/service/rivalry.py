@@ -1,7 +1,9 @@
 """The Reuters filter through the service, beside fastText."""
 
 import tempfile
+from contextlib import ExitStack
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from benchmarks import http
@@ -9,9 +11,11 @@ from benchmarks.filtering.corpora import rows_of
 from benchmarks.filtering.peers import train_fasttext
 from benchmarks.harness import median_seconds, print_table
 from benchmarks.memory import cost_of, megabytes
+from benchmarks.service.fasttext_server import CLEANERS
 from services.threads import core_count
 
 FASTTEXT_SERVER = "benchmarks.service.fasttext_server:create_app"
+BATCH = 256
 
 
 def train_reuters(server, data, name="reuters"):
@@ -45,25 +49,29 @@ def training(data):
 def scoring(data):
     """Stories a second. The servers and wrk share the machine's cores."""
     test = rows_of(data, "reuters", "test")
-    with tempfile.TemporaryDirectory() as folder:
-        model = str(Path(folder, "fasttext.bin"))
+    with ExitStack() as stack:
+        model = str(Path(stack.enter_context(tempfile.TemporaryDirectory()), "fasttext.bin"))
         train_fasttext(rows_of(data, "reuters", "train"), core_count()).save_model(model)
-        with (
-            http.termsift() as server,
-            http.peer(FASTTEXT_SERVER, 1, MODEL=model) as one_worker,
-            http.peer(FASTTEXT_SERVER, 2, MODEL=model) as two_workers,
-        ):
-            train_reuters(server, data)
-            urls = {
-                "termsift": f"{server.url}/v1/filters/reuters/score",
-                "fastText, 1 worker": f"{one_worker}/score",
-                "fastText, 2 workers": f"{two_workers}/score",
-            }
-
-            def row(size):
-                rates = http.requests_per_second(urls, in_batches(test, size), repeats=5)
-                ours, *peers = (size * rate for rate in rates.values())
-                return [size, ours, *peers, *(ours / peer for peer in peers)]
-
-            header = ["Batch", *urls, "Ratio to 1 worker", "Ratio to 2 workers"]
-            print_table(header, map(row, (1, 16, 256)))
+        server = stack.enter_context(http.termsift())
+        train_reuters(server, data)
+        urls = {"termsift": f"{server.url}/v1/filters/reuters/score"}
+        for cleaner, workers in product(CLEANERS, (1, 2)):
+            peer = http.peer(FASTTEXT_SERVER, workers, MODEL=model, CLEANER=cleaner)
+            title = f"fastText, {cleaner}, {workers} worker{'s' * (workers > 1)}"
+            urls[title] = f"{stack.enter_context(peer)}/score"
+        single, batched = (
+            http.requests_per_second(urls, in_batches(test, size)) for size in (1, BATCH)
+        )
+    print_table(
+        ["Server", "Singly", "termsift is faster by", f"In batches of {BATCH}", "By"],
+        (
+            [
+                name,
+                single[name],
+                f"{single['termsift'] / single[name]:.2f}x",
+                BATCH * batched[name],
+                f"{batched['termsift'] / batched[name]:.2f}x",
+            ]
+            for name in urls
+        ),
+    )
