@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -17,7 +18,6 @@ from services.models.kind import AnyKind
 from services.models.storage import write_hidden
 from services.scoring.cache import save_tables
 from services.store import Store
-from services.threads import thread_map
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,11 @@ class Publisher:
         self, artifact: Artifact, run: Run, *, activate: bool, partial: bool = False
     ) -> ModelVersion:
         version_id = new_id()
-        # Compiling proves that the version can score, and spares its first request the wait.
-        steps = (
-            lambda: save_tables(self.store, self.kind, version_id, self.kind.compile(artifact)),
-            lambda: write_hidden(self.locked, version_id, self.model_id, artifact),
-        )
-        list(thread_map(lambda step: step(), steps))
+        with ThreadPoolExecutor(1) as thread:
+            writing = thread.submit(write_hidden, self.locked, version_id, self.model_id, artifact)
+            # Compiling proves that the version can score, and spares its first request the wait.
+            save_tables(self.store, self.kind, version_id, self.kind.compile(artifact))
+            writing.result()
         with self.locked.writing() as connection:
             model = models.hold_model(connection, self.model_id)
             if model is None or not versions.bind(connection, version_id, artifact.bound):
