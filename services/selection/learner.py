@@ -20,7 +20,7 @@ PRESUMED = 100
 _WEIGHT_OF_RELEVANT = 10.0
 _SMOOTHING = 30
 _RELEVANT_FOR_HALF_TRUST = 50
-_USUAL_SLOPE, _LEAST_SLOPE = 5.0, 0.5
+_LEAST_SLOPE, _USUAL_SLOPE, _MOST_SLOPE = 0.5, 5.0, 6.0
 
 
 class Learner(NamedTuple):
@@ -78,9 +78,12 @@ def _fit_for_recall(rows: Rows, signs: Verdicts, shares: Floats) -> Svm:
 
 
 def _calibrate(margins: Floats, outcomes: NDArray[np.bool_]) -> Doubles:
-    """The intercept and slope of a logistic curve, which rises even if the verdicts are noise."""
+    """The intercept and slope of a logistic curve.
+
+    It must rise even if the verdicts are noise. Nor may it be steep: that comes from the way
+    the judged texts were chosen, and would hide the relevant ones with low margins.
+    """
     features = np.stack([np.ones_like(margins), margins])
-    curve = fit_logistic(features, outcomes, mean=(0, _USUAL_SLOPE), precision=0.1)
-    if curve[1] < _LEAST_SLOPE:
-        return fit_logistic(features, outcomes, mean=(0, _LEAST_SLOPE), precision=(0.1, 1e9))
-    return curve
+    slope = fit_logistic(features, outcomes, mean=(0, _USUAL_SLOPE), precision=0.1)[1]
+    slope = np.clip(slope, _LEAST_SLOPE, _MOST_SLOPE)
+    return fit_logistic(features, outcomes, mean=(0, slope), precision=(0.1, 1e9))

@@ -70,7 +70,7 @@ def test_find_advises_to_stop_once_nearly_all_are_found(pool):
         if (progress := review(verdicts, chosen.expected, "find")).stop:
             break
     assert progress.found >= 0.95 * np.sum(TRUTH == 1)
-    assert REJECTED_TO_STOP <= progress.judged - progress.found < pool.size / 4
+    assert REJECTED_TO_STOP <= progress.judged - progress.found < pool.size / 2
     assert progress.remaining <= 3
 
 
