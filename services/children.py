@@ -5,13 +5,13 @@ They are started afresh, not forked, so they inherit no socket and no lock.
 
 import os
 import queue
+import socket
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
@@ -27,6 +27,7 @@ Watch = Callable[[], None]
 """Called a few times a second while a child works. If it raises, the child is killed."""
 
 _WATCH_SECONDS = 0.2
+_BUFFER_BYTES = 1 << 20
 _BLOATED_BYTES = 1 << 30
 
 
@@ -36,7 +37,10 @@ class ChildDiedError(UnavailableError):
 
 class Child:
     def __init__(self, niceness: int = 0) -> None:
-        self._connection, far_end = Pipe()
+        near_end, far_end = socket.socketpair()
+        # A usual batch then goes over in one write, without waking the child for each piece.
+        near_end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER_BYTES)
+        self._connection = Connection(near_end.detach())
         start = f"from {__name__} import serve; serve({far_end.fileno()}, {niceness})"
         with far_end:
             self.process = subprocess.Popen(

@@ -115,7 +115,8 @@ def _train_cohort(
         settings,
         lambda share: progress(_READING_SHARE + (1 - _READING_SHARE) * share),
     )
-    thresholds = choose_thresholds(settings.objective, logits, verdicts)
+    picked = [topic in data.picked for topic in topics]
+    thresholds = choose_thresholds(settings.objective, logits, verdicts, picked)
     ids = [data.ids[row] for row in judged.tolist()]
     cohort = Cohort(
         features.terms,

@@ -3,7 +3,7 @@
 import gc
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -65,10 +65,7 @@ def read_request(config: Config, kind: AnyKind, body: bytes) -> ScoringRequest:
     return request
 
 
-def respond(
-    kind: AnyKind, name: str, version: VersionRef, scorer: Scorer[Any], request: ScoringRequest
-) -> Answer:
-    results = scorer.answer(request)
+def respond(kind: AnyKind, name: str, version: VersionRef, results: Sequence[Any]) -> Answer:
     body = orjson.dumps({"model": name, "version": version.number, "results": results})
     return Answer(body, len(results), kind.count_accepted(results))
 
@@ -90,7 +87,7 @@ def answer_in_worker(
     request = kind.complete(store, name, read_request(store.config, kind, body))
     version = versions.pick(request.version)
     scorer = _worker_scorers.get(version.id) or _worker_scorers.load(store, kind, version.id)
-    return respond(kind, name, version, scorer, request)
+    return respond(kind, name, version, scorer.answer(request))
 
 
 def load_in_worker(store: Store, kind: AnyKind, version_id: str) -> None:

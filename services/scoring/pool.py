@@ -11,6 +11,7 @@ from services.errors import NotFoundError
 from services.models.catalog import Versions, find_versions
 from services.models.kind import AnyKind
 from services.recent import Recent
+from services.schema import DocumentsRequest
 from services.scoring.answers import (
     Answer,
     Scorers,
@@ -19,6 +20,7 @@ from services.scoring.answers import (
     read_request,
     respond,
 )
+from services.scoring.sharing import SharedCalls
 from services.store import Store
 
 Result = TypeVar("Result")
@@ -35,6 +37,7 @@ class ScoringPool:
         self._store = store
         self._couriers = ThreadPoolExecutor(store.config.workers, "courier")
         self._scorers = Scorers()
+        self._shared = SharedCalls()
 
     async def answer(self, kind: AnyKind, name: str, body: bytes) -> Answer:
         try:
@@ -59,7 +62,9 @@ class ScoringPool:
             scorer = self._scorers.get(version.id) or await asyncio.to_thread(
                 self._scorers.load, store, kind, version.id
             )
-        return respond(kind, name, version, scorer, request)
+        if isinstance(request, DocumentsRequest):
+            return respond(kind, name, version, await self._shared.answer(scorer, request))
+        return respond(kind, name, version, scorer.answer(request))
 
     async def _in_worker(self, function: Callable[..., Result], *arguments: object) -> Result:
         call = partial(self.workers.call, function, *arguments)

@@ -19,13 +19,15 @@ _CAUTION = 0.25
 
 
 def choose_thresholds(
-    objective: Objective, logits: Floats, verdicts: NDArray[np.int8]
+    objective: Objective, logits: Floats, verdicts: NDArray[np.int8], picked: list[bool]
 ) -> list[float]:
     """The least relevant probability for each row of `logits` and `verdicts`."""
     if objective == "lf1":
         return [LF1_THRESHOLD] * len(logits)
     if objective == "f1":
-        return [_pooled_for_f1(logits, verdicts)] * len(logits)
+        # Picked examples are no sample, so what is best on them says little about other texts.
+        pooled = _pooled_for_f1(logits, verdicts)
+        return [0.5 if is_picked else pooled for is_picked in picked]
     topics = zip(logits, verdicts, strict=True)
     if isinstance(objective, RecallTarget):
         return [_for_recall(scores[signs > 0], objective.recall) for scores, signs in topics]

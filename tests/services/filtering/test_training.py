@@ -165,6 +165,7 @@ def test_progress_rises_and_picked_topics_are_marked():
     assert shares == sorted(shares)
     assert shares[-1] == 1
     assert [each["picked"] for each in artifact.details["topics"]] == [True, False, False]
+    assert [each["threshold"] == 0.5 for each in artifact.details["topics"]] == [True, False, False]
 
 
 def test_too_many_topics_do_not_compete(monkeypatch):
