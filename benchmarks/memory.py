@@ -27,10 +27,13 @@ def megabytes(pid: int) -> int:
 
 def cost_of(work: Callable[[], object], pid: int) -> Cost:
     """Do some work, and watch the processes that it keeps busy."""
-    start, peak = time.perf_counter(), 0
+    start, peak, pause = time.perf_counter(), 0, 0.05
     with ThreadPoolExecutor(1) as thread:
         done = thread.submit(work)
-        while not wait([done], timeout=0.1).done:
+        while not wait([done], timeout=pause).done:
+            looked = time.perf_counter()
             peak = max(peak, megabytes(pid))
+            # Looking at gigabytes takes a while, and must not take a core from the work.
+            pause = max(0.05, 20 * (time.perf_counter() - looked))
         done.result()
     return Cost(time.perf_counter() - start, peak)

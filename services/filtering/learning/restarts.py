@@ -12,6 +12,7 @@ from services.folds import FOLDS
 from services.linear.rows import Floats, Rows, add_rows, column_counts, submatrix, transpose
 
 NO_FOLD = -1
+TEXTS_A_RESTART = 60_000
 _CONDITION_SHARE = 0.35
 _SLACK = 0.1
 _PAPER_ROUNDS = {"adaboost": 300, "real-adaboost": 300, "i-adaboost": 50}
@@ -40,20 +41,40 @@ def plan_runs(settings: FilterSettings) -> list[Run]:
     return [Run(number, fold, fold == NO_FOLD) for fold in folds for number in range(restarts)]
 
 
+def sampling_chances(verdicts: NDArray[np.int8]) -> NDArray[np.float64]:
+    """Each text's chance of being in a restart: 1, unless the corpus is very large.
+
+    A round slows down more than in proportion to its texts. The chance falls with the size of a
+    text's rarest class, so that rare topics keep their examples.
+    """
+    sizes = np.full(verdicts.shape[1], float(verdicts.shape[1]))
+    for signs in verdicts:
+        for members in (signs > 0, signs < 0):
+            np.minimum(sizes, np.count_nonzero(members), out=sizes, where=members)
+    quota = sizes.max()
+    while np.minimum(quota / sizes, 1).sum() > TEXTS_A_RESTART:
+        quota *= 0.9
+    chances: NDArray[np.float64] = np.minimum(quota / sizes, 1)
+    return chances
+
+
 def boost_topics(
     run: Run,
     rows: Rows,
     folds: NDArray[np.int8],
     verdicts: NDArray[np.int8],
+    chances: NDArray[np.float64],
     settings: FilterSettings,
 ) -> list[Stumps]:
-    """A run's stumps for each row of `verdicts`."""
+    """A run's stumps for each row of `verdicts`. It sees each text by its chance."""
     random = np.random.default_rng([settings.seed, run.number])
     plus = settings.method == "i-adaboost-plus"
     weights = np.ones(rows.height)
     if plus or run.number > 0:
         weights = -np.log(random.integers(1, 1000, rows.height) / 1000)
     weights[folds == run.fold] = 0
+    if plus and chances.min() < 1:
+        weights *= (random.random(rows.height) < chances) / chances
     seen = np.flatnonzero(weights)
     usable = column_counts(rows, seen) >= (2 if plus else 1)
     if plus:

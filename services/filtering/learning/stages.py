@@ -12,7 +12,13 @@ from services.filtering.learning.boosting import Stumps
 from services.filtering.learning.calibration import BLEND, BOOSTED_ALONE, calibrate
 from services.filtering.learning.features import Features
 from services.filtering.learning.naming import Naming, weigh_names
-from services.filtering.learning.restarts import average, boost_topics, held_out_scores, plan_runs
+from services.filtering.learning.restarts import (
+    average,
+    boost_topics,
+    held_out_scores,
+    plan_runs,
+    sampling_chances,
+)
 from services.filtering.learning.rivals import fit_rivalry
 from services.filtering.learning.weighting import Weigher
 from services.filtering.settings import FilterSettings
@@ -85,7 +91,10 @@ def learn(
     runs = plan_runs(settings)
     members = []
     rows = features.stumps
-    for stumps in thread_map(lambda run: boost_topics(run, rows, folds, verdicts, settings), runs):
+    chances = sampling_chances(verdicts)
+    for stumps in thread_map(
+        lambda run: boost_topics(run, rows, folds, verdicts, chances, settings), runs
+    ):
         members.append(stumps)
         progress(boosting_share * len(members) / len(runs))
     weigher = Weigher(features.linear, folds) if plus else None

@@ -7,7 +7,7 @@ from services.artifact import ignore_progress
 from services.errors import InvalidError, TooLargeError
 from services.filtering import training
 from services.filtering.evaluation import evaluate
-from services.filtering.learning import features, stages
+from services.filtering.learning import features, restarts, stages
 from services.filtering.settings import FilterSettings
 from tests.services.filtering.stories import answer, corpus, report, scorer_of, stories, trained
 
@@ -194,3 +194,14 @@ def test_past_its_bounds_a_training_keeps_what_is_commonest_and_strongest(monkey
     monkeypatch.setattr(training, "MAX_VERDICTS", 100)
     with pytest.raises(TooLargeError, match="some topics at a time"):
         trained(stories(40))
+
+
+def test_a_large_corpus_is_sampled_for_boosting_but_its_rare_classes_are_not(monkeypatch):
+    monkeypatch.setattr(restarts, "TEXTS_A_RESTART", 150)
+    verdicts = np.full((2, 1000), -1, dtype=np.int8)
+    verdicts[0, :400] = verdicts[1, -20:] = 1
+    chances = restarts.sampling_chances(verdicts)
+    assert 130 < chances.sum() <= 150
+    assert (chances[-20:] == 1).all()
+    assert (restarts.sampling_chances(verdicts[:, -150:]) == 1).all()
+    assert figures(trained(stories(600)))["micro_f1"] > 0.9
