@@ -91,3 +91,8 @@ def tickets():
     from services.demo.tickets import demo_documents
 
     return [document.model_dump(exclude_defaults=True) for document in demo_documents()]
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes hold the time, and parallel runners must agree on each test's name."""
+    return argname if isinstance(val, bytes) else None
