@@ -1,5 +1,6 @@
 import signal
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from itertools import islice
 
 import psutil
@@ -67,14 +68,20 @@ def test_sigterm_finishes_the_requests_in_flight(server):
     assert not any(child.is_running() for child in children)
 
 
+def connections(process):
+    with suppress(psutil.NoSuchProcess):  # A child that was started for one job ends with it.
+        return process.net_connections()
+    return []
+
+
 def listening(process):
-    return [each for each in process.net_connections() if each.status == psutil.CONN_LISTEN]
+    return [each for each in connections(process) if each.status == psutil.CONN_LISTEN]
 
 
 def test_it_opens_one_port_and_calls_nothing_outside(server):
     processes = [psutil.Process(server.process.pid), *server.children()]
     assert [len(listening(process)) for process in processes] == [1] + [0] * (len(processes) - 1)
-    peers = [each.raddr for process in processes for each in process.net_connections()]
+    peers = [each.raddr for process in processes for each in connections(process)]
     assert {peer.ip for peer in peers if peer} <= {"127.0.0.1"}
 
 

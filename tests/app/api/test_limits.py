@@ -2,6 +2,7 @@ import gzip
 import resource
 import socket
 import sys
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import psutil
@@ -21,8 +22,9 @@ def server(tmp_path_factory, tickets):
         server.api.result("/v1/filters/shop/train", {"dataset": "shop"})
         for process in (psutil.Process(server.process.pid), *server.children()):
             if sys.platform == "linux":
-                cap = process.memory_info().data + SPARE_MEMORY
-                process.rlimit(resource.RLIMIT_DATA, (cap, cap))
+                with suppress(psutil.NoSuchProcess, ProcessLookupError):
+                    cap = process.memory_info().data + SPARE_MEMORY
+                    process.rlimit(resource.RLIMIT_DATA, (cap, cap))
         server.api.timeout = 60
         yield server
 
