@@ -8,7 +8,7 @@ from services.errors import InvalidError, listed
 from services.filtering.figures import count_decisions, measure, summarise
 from services.filtering.scorer import Scorer
 from services.schema import Json
-from services.text.terms import batches
+from services.text.batches import batches
 
 
 def evaluate(scorer: Scorer, data: Corpus, progress: Progress) -> Json:

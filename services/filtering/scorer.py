@@ -18,7 +18,8 @@ from services.filtering.tally import Tally, tally_terms
 from services.filtering.weights import Weights, add_up
 from services.linear.logistic import Doubles, sigmoid
 from services.linear.rows import Floats
-from services.text.terms import batches, read_terms
+from services.text.batches import batches
+from services.text.terms import read_terms
 
 
 class Scorer:

@@ -1,7 +1,7 @@
 """Texts to the keys of their stems, for scoring. A bounded cache keeps the stemmer idle."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +13,6 @@ from services.text.languages import stem_words
 from services.text.words import Words, read_words
 
 CACHED_WORDS = 2**17
-_BATCH_CHARACTERS = 2**17
-_LEAST_COST = 128
-"""What a text counts for beyond its length, which bounds the number of texts in a batch."""
 
 
 class StemCache:
@@ -66,16 +63,6 @@ def read_terms(texts: Sequence[str], language: str) -> Words:
     words = read_words(texts)
     caches[language].stem(words)
     return words
-
-
-def batches(texts: Sequence[str]) -> Iterator[slice]:
-    """Runs of texts that are short enough for their arrays to stay in the processor's cache."""
-    first = size = 0
-    for end, text in enumerate(texts, 1):
-        size += len(text) + _LEAST_COST
-        if size >= _BATCH_CHARACTERS or end == len(texts):
-            yield slice(first, end)
-            first, size = end, 0
 
 
 @kernel

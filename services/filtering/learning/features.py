@@ -10,9 +10,10 @@ from services.filtering.tally import CONDITIONS, HOLDS, PRESENT, PROMINENCE, Tal
 from services.filtering.terms import Terms
 from services.kernels import kernel
 from services.linear.rows import Floats, Rows, add_rows, column_counts, entries, stack_rows
+from services.text.batches import batches
 from services.text.counting import count_ids, number_pairs
 from services.text.hashing import MISSING, KeyTable, find, id_table
-from services.text.terms import batches, read_terms
+from services.text.terms import read_terms
 from services.text.vocabulary import index_texts
 
 MAX_WORDS = 500_000

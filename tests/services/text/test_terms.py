@@ -4,10 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter, ValidationError
 
+from services.text.batches import batches
 from services.text.counting import count_ids, number_pairs
 from services.text.hashing import MISSING, Numbering, find_all, id_table, word_keys
 from services.text.languages import Language
-from services.text.terms import StemCache, batches, read_terms
+from services.text.terms import StemCache, read_terms
 from services.text.vocabulary import index_texts, words_from_array, words_to_array
 from services.text.words import read_words
 
