@@ -1,5 +1,8 @@
 """Logistic regression on a few dense features, with a Gaussian prior, by Newton's method."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -10,12 +13,37 @@ Doubles = NDArray[np.float64]
 
 _MOST_STEPS = 50
 _CONVERGED = 1e-2
+_PINNED = 1e9
+
+
+class Prior(NamedTuple):
+    """What the coefficients are taken to be, and how firmly, until examples say otherwise."""
+
+    mean: tuple[float, ...]
+    precision: tuple[float, ...]
+    least_slope: float
+    most_slope: float = math.inf
+    """Bounds on the first coefficient."""
 
 
 def sigmoid(logits: ArrayLike) -> Doubles:
     bounded: Doubles = np.maximum(logits, -700.0, dtype=np.float64)
     probabilities: Doubles = 1 / (1 + np.exp(-bounded))
     return probabilities
+
+
+def fit_rising(features: Floats, outcomes: NDArray[np.bool_], prior: Prior) -> Doubles:
+    """A logistic fit whose first slope stays within the prior's bounds.
+
+    With few examples, held-out scores can fall with relevance by chance, and a free fit
+    would turn a model upside down.
+    """
+    coefficients = fit_logistic(features, outcomes, prior.mean, prior.precision)
+    slope = min(max(coefficients[0], prior.least_slope), prior.most_slope)
+    if slope == coefficients[0]:
+        return coefficients
+    mean, precision = (slope, *prior.mean[1:]), (_PINNED, *prior.precision[1:])
+    return fit_logistic(features, outcomes, mean, precision)
 
 
 def fit_logistic(

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.corpus import IRRELEVANT, RELEVANT, UNJUDGED
-from services.linear.logistic import Doubles, fit_logistic, sigmoid
+from services.linear.logistic import Doubles, Prior, fit_rising, sigmoid
 from services.linear.rows import Floats, Rows, column_counts, stack_rows
 from services.linear.svm import Svm, balanced_costs, fit_svm
 from services.selection.index import Indices, take_rows
@@ -20,7 +20,9 @@ PRESUMED = 100
 _WEIGHT_OF_RELEVANT = 10.0
 _SMOOTHING = 30
 _RELEVANT_FOR_HALF_TRUST = 50
-_LEAST_SLOPE, _USUAL_SLOPE, _MOST_SLOPE = 0.5, 5.0, 6.0
+_CURVE = Prior((5.0, 0.0), (0.1, 0.1), least_slope=0.5, most_slope=6.0)
+"""For a margin and 1. A steeper curve comes from the way the judged texts were chosen, and would
+hide the relevant ones with low margins."""
 
 
 class Learner(NamedTuple):
@@ -48,9 +50,11 @@ def learn(pool: Pool, verdicts: Verdicts, query: Rows | None, goal: Goal) -> Lea
     else:
         svm = fit_svm(rows, signs, costs=balanced_costs(signs))
     # Less its own pull on the weights, a row's margin is about that of a text never seen.
-    held_out = svm.margins(rows) - signs * svm.duals
-    curve = _calibrate(held_out[: len(judged)], verdicts[judged] == RELEVANT)
-    return Learner(svm, judged[np.argsort(-svm.duals[: len(judged)], kind="stable")], *curve)
+    held_out = (svm.margins(rows) - signs * svm.duals)[: len(judged)]
+    features = np.stack([held_out, np.ones_like(held_out)])
+    slope, intercept = fit_rising(features, verdicts[judged] == RELEVANT, _CURVE)
+    by_pull = np.argsort(-svm.duals[: len(judged)], kind="stable")
+    return Learner(svm, judged[by_pull], intercept, slope)
 
 
 def _draw_unjudged(pool: Pool, verdicts: Verdicts, judged: int) -> Indices:
@@ -75,15 +79,3 @@ def _fit_for_recall(rows: Rows, signs: Verdicts, shares: Floats) -> Svm:
     variances = np.abs(np.log(lifts)) ** trust
     variances /= variances[rows.columns].sum() / (len(rows.columns) + 1) or 1
     return fit_svm(rows, signs, costs=costs * (trust**2 / costs.mean()), variances=variances)
-
-
-def _calibrate(margins: Floats, outcomes: NDArray[np.bool_]) -> Doubles:
-    """The intercept and slope of a logistic curve.
-
-    It must rise even if the verdicts are noise. Nor may it be steep: that comes from the way
-    the judged texts were chosen, and would hide the relevant ones with low margins.
-    """
-    features = np.stack([np.ones_like(margins), margins])
-    slope = fit_logistic(features, outcomes, mean=(0, _USUAL_SLOPE), precision=0.1)[1]
-    slope = np.clip(slope, _LEAST_SLOPE, _MOST_SLOPE)
-    return fit_logistic(features, outcomes, mean=(0, slope), precision=(0.1, 1e9))

@@ -1,42 +1,16 @@
 """From held-out scores to log-odds."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
-from services.linear.logistic import Doubles, fit_logistic
+from services.linear.logistic import Doubles, Prior, fit_rising
 from services.linear.rows import Floats
 
 _CELLS_TO_FIT = 5_000_000
-_LEAST_SLOPE = 0.1
-_PINNED = 1e9
 
-
-class Prior(NamedTuple):
-    """What the coefficients are taken to be, and how firmly, until examples say otherwise."""
-
-    mean: tuple[float, ...]
-    precision: tuple[float, ...]
-
-
-BLEND = Prior((6.0, 0.3, 2.0), (0.2, 50.0, 0.2))
+BLEND = Prior((6.0, 0.3, 2.0), (0.2, 50.0, 0.2), least_slope=0.6)
 """For a linear margin, a boosted score and 1."""
-BOOSTED_ALONE = Prior((0.5, 0.0), (2.0, 0.1))
-
-
-def fit_rising(features: Floats, outcomes: NDArray[np.bool_], prior: Prior) -> Doubles:
-    """A logistic fit whose first slope stays positive.
-
-    With few examples, held-out scores can fall with relevance by chance, and a free fit
-    would turn the filter upside down.
-    """
-    coefficients = fit_logistic(features, outcomes, *prior)
-    least = _LEAST_SLOPE * prior.mean[0]
-    if coefficients[0] >= least:
-        return coefficients
-    mean, precision = (least, *prior.mean[1:]), (_PINNED, *prior.precision[1:])
-    return fit_logistic(features, outcomes, mean, precision)
+BOOSTED_ALONE = Prior((0.5, 0.0), (2.0, 0.1), least_slope=0.05)
 
 
 def calibrate(

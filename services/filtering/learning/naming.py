@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.filtering.competition import HOPELESS
-from services.filtering.learning.calibration import Prior, fit_rising, fitting_stride, rarity
+from services.filtering.learning.calibration import fitting_stride, rarity
 from services.filtering.learning.features import Features
+from services.linear.logistic import Prior, fit_rising
 from services.linear.rows import Floats, add_rows, submatrix, transpose
 from services.text.hashing import MISSING, find_all
 from services.text.terms import read_terms
 
-_PRIOR = Prior((1.0, 0.0, 0.0, 0.0, 0.0), (1.0,) * 5)
+_PRIOR = Prior((1.0, 0.0, 0.0, 0.0, 0.0), (1.0,) * 5, least_slope=0.1)
 """For the log-odds, the share of the name in the text, that times rarity, rarity, and 1."""
 
 

@@ -6,16 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.filtering.competition import CLUES, Rivalry, compete, familiarity, gather_clues
-from services.filtering.learning.calibration import Prior, fit_rising, fitting_stride, rarity
+from services.filtering.learning.calibration import fitting_stride, rarity
 from services.filtering.learning.features import Features
 from services.folds import FOLDS
 from services.kernels import kernel
+from services.linear.logistic import Prior, fit_rising
 from services.linear.rows import Floats, products
 
 _TYPICAL_QUANTILES = (0.01, 0.1)
 _PADDING = 0.15
 """Times the median text's total prominence."""
-_PRIOR = Prior((1.0, 0.0, 0.0, 0.0, 0.0), (1.0,) * CLUES)
+_PRIOR = Prior((1.0, 0.0, 0.0, 0.0, 0.0), (1.0,) * CLUES, least_slope=0.1)
 _CELLS_AT_ONCE = 2**21
 
 
