@@ -19,6 +19,7 @@ import psutil
 
 from services.errors import UnavailableError
 from services.failures import CrashError, explain, trace
+from services.garbage import collect_seldom
 from services.logs import log
 
 Result = TypeVar("Result")
@@ -183,6 +184,7 @@ class Children:
 def serve(descriptor: int, niceness: int) -> None:
     """The life of a child."""
     os.nice(niceness)
+    collect_seldom()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with Connection(descriptor) as connection, suppress(EOFError, ConnectionError):
         while True:

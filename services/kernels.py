@@ -12,7 +12,8 @@ from typing import Any, TypeVar, cast, overload
 
 import numba
 from llvmlite.binding import get_host_cpu_name
-from numba.core.caching import InTreeCacheLocator
+from numba.core.caching import FunctionCache, InTreeCacheLocator
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -29,10 +30,19 @@ def kernel(function: Function | None = None, /, **options: Any) -> Any:
     """Compile a function on first use, free of the GIL and cached on disk."""
 
     def compile_lazily(function: Function) -> Function:
-        jit = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
-        return cast(Function, jit(function))
+        compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        compiled._cache = _Cache(function)
+        return cast(Function, compiled)
 
     return compile_lazily(function) if function else compile_lazily
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Loads a kernel without first setting up the compiler, which takes a third of a second."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
 
 class DigestLocator(InTreeCacheLocator):  # type: ignore[misc]

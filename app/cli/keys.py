@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from app.cli.options import NameArgument, StoreOptions, with_model_options
-from app.cli.output import print_rows, say
+from app.cli.output import say
 
 commands = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
 
@@ -32,6 +32,7 @@ def create(
 @with_model_options
 def list_all(*, store_options: StoreOptions) -> None:
     """List the keys, by name."""
+    from app.cli.reports import print_rows
     from services.keys import list_keys
 
     print_rows(

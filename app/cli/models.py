@@ -14,7 +14,7 @@ from app.cli.options import (
     VersionOption,
     with_model_options,
 )
-from app.cli.output import print_json, print_report, progress_bar, say, warn
+from app.cli.output import print_json, progress_bar, say, warn
 from services.drafts import new_file
 from services.errors import InvalidError
 from services.files.options import DocumentOptions
@@ -63,6 +63,7 @@ def add_kind(
         file_options: options_type,
         store_options: StoreOptions,
     ) -> None:
+        from app.cli.reports import print_report
         from services.jobs.ledger import Run
         from services.models.kind import kind_named
         from services.models.training import train_model
@@ -93,6 +94,7 @@ def add_kind(
         file_options: options_type,
         store_options: StoreOptions,
     ) -> None:
+        from app.cli.reports import print_report
         from services.models.evaluation import evaluate_model
         from services.models.kind import kind_named
 

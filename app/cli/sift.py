@@ -1,6 +1,5 @@
 """`termsift sift`."""
 
-import gc
 import signal
 import sys
 from contextlib import ExitStack
@@ -51,7 +50,6 @@ def sift(
     store_options: StoreOptions,
 ) -> None:
     """Stream rows through models, and write them as JSON Lines with a `termsift` field added."""
-    gc.set_threshold(100_000)  # Imports and rows make many objects, and hardly any cycles.
     from services.bulk import run
     from services.bulk.places import STANDARD_INPUT, find_sources, public, refuse_if_input
     from services.bulk.plan import Plan

@@ -62,6 +62,6 @@ def test_a_mistake_gets_a_message_and_no_traceback(termsift, arguments, cause):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys; from app.cli import main; main._build(); print(*sys.modules)"
+    code = "import sys; from app.cli import commands; commands.all_commands(); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numba", "sqlalchemy", "fastapi", "sklearn"} & set(modules)
