@@ -20,6 +20,11 @@ def ignore_progress(share: float) -> None:
     """The `Progress` of work that nobody watches."""
 
 
+def stage(progress: Progress, start: float, end: float) -> Progress:
+    """The `Progress` of a part of the work, which takes the whole from `start` to `end`."""
+    return lambda share: progress(start + share * (end - start))
+
+
 class Hypothesis(NamedTuple):
     """A word and confidence pair, kept as a row that an analyst can query."""
 
@@ -75,3 +80,13 @@ def checked_array(
     if below is not None and array.size:
         require(array.min() >= 0 and array.max() < below, f"{name!r} points outside its table")
     return array
+
+
+def prefixed(prefix: str, arrays: Arrays) -> Arrays:
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def within(prefix: str, arrays: Arrays) -> Arrays:
+    """The inverse of `prefixed`."""
+    start = f"{prefix}."
+    return {name[len(start) :]: array for name, array in arrays.items() if name.startswith(start)}

@@ -9,8 +9,8 @@ from benchmarks.multitask import peers
 from benchmarks.multitask.corpora import CORPORA, labels_of, read_corpus, texts_of, train_on
 from benchmarks.multitask.torch_peer import PREDICTION_BATCH, TorchNetwork, bucket
 from services.artifact import ignore_progress
-from services.multitask.network.layers import Network
-from services.multitask.network.learning import choose_wiring, network_arrays, read_symbols
+from services.multitask.learning.layers import Network
+from services.multitask.learning.networks import choose_wiring, network_arrays, read_symbols
 from services.multitask.network.pooling import FIRST_SYMBOL
 from services.multitask.network.scores import NetworkScores, compile_network
 from services.multitask.settings import ClassifierSettings, ClassifyRequest

@@ -4,17 +4,16 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from models_store import records
 from models_store.records import Collection, Record
+from services.arrays import Flags, Indices
 from services.corpus import IRRELEVANT, RELEVANT, fingerprints
 from services.datasets.reading import as_document, find_dataset
 from services.datasets.tally import Tally
 from services.documents import is_blank
 from services.linear.rows import Rows
-from services.selection.index import Indices
 from services.selection.learner import Verdicts
 from services.selection.pool import Pool, build_pool
 from services.store import Store
@@ -28,7 +27,7 @@ class StoredPool(NamedTuple):
     """Copies share a row, and documents without text have none."""
     text_revision: int
 
-    def mask(self, ids: Iterable[str]) -> NDArray[np.bool_]:
+    def mask(self, ids: Iterable[str]) -> Flags:
         mask = np.zeros(self.pool.size + 1, np.bool_)
         mask[self._rows(ids)] = True
         return mask[:-1]

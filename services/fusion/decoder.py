@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from services.fusion.outputs import NO_VECTOR, Floats, Indices, Outputs
+from services.arrays import Doubles
+from services.fusion.outputs import NO_VECTOR, Outputs
 from services.kernels import kernel
 
 LEVELS = 4
@@ -18,18 +18,18 @@ FLOOR = 1e-4
 class Decoder(NamedTuple):
     """score(y) = bias[y] + the sum of what `add_output` gives for each output."""
 
-    bias: Floats
-    table: Floats
+    bias: Doubles
+    table: Doubles
     """By source, stated class, level and class y. One level, if no source gave probabilities."""
-    edges: Floats
+    edges: Doubles
     """For each source, the two top probabilities that part its terciles."""
-    sharpness: Floats
+    sharpness: Doubles
     """For each source, the factor of log p(y)."""
-    mixing: Floats
+    mixing: Doubles
     """By source, class k and class y, the factor of p(k). No k, if there is one level."""
 
     @classmethod
-    def of_table(cls, bias: Floats, table: Floats) -> "Decoder":
+    def of_table(cls, bias: Doubles, table: Doubles) -> "Decoder":
         """One that reads stated classes only, from a table by source, stated class and y."""
         sources, classes, _ = table.shape
         edges, mixing = np.zeros((sources, 2)), np.zeros((sources, 0, classes))
@@ -37,7 +37,7 @@ class Decoder(NamedTuple):
 
 
 @kernel(inline="always")
-def add_output(decoder: Decoder, outputs: Outputs, output: int, scores: Floats) -> None:
+def add_output(decoder: Decoder, outputs: Outputs, output: int, scores: Doubles) -> None:
     """Add table[source, stated, level] + sharpness log p + p mixing to the scores."""
     source, stated = outputs.sources[output], outputs.stated[output]
     vector = outputs.vectors[output]
@@ -56,7 +56,7 @@ def add_output(decoder: Decoder, outputs: Outputs, output: int, scores: Floats) 
 
 
 @kernel
-def contributions(decoder: Decoder, outputs: Outputs) -> Floats:
+def contributions(decoder: Decoder, outputs: Outputs) -> Doubles:
     """What each output adds to each class."""
     added = np.zeros((len(outputs.sources), len(decoder.bias)))
     for output in range(len(added)):
@@ -65,7 +65,7 @@ def contributions(decoder: Decoder, outputs: Outputs) -> Floats:
 
 
 @kernel
-def decode(decoder: Decoder, outputs: Outputs) -> Floats:
+def decode(decoder: Decoder, outputs: Outputs) -> Doubles:
     """The score of each item and class."""
     scores = np.empty((len(outputs.starts) - 1, len(decoder.bias)))
     for item in range(len(scores)):
@@ -75,30 +75,3 @@ def decode(decoder: Decoder, outputs: Outputs) -> Floats:
         for output in range(outputs.starts[item], outputs.starts[item + 1]):
             add_output(decoder, outputs, output, row)
     return scores
-
-
-@kernel(inline="always")
-def normalise(scores: Floats) -> None:
-    """Softmax, in place."""
-    top = scores[0]
-    for score in scores:
-        top = max(top, score)
-    total = 0.0
-    for y in range(len(scores)):
-        scores[y] = math.exp(scores[y] - top)
-        total += scores[y]
-    for y in range(len(scores)):
-        scores[y] /= total
-
-
-@kernel
-def softmax(logits: Floats) -> Floats:
-    posterior = logits.copy()
-    for item in range(len(posterior)):
-        normalise(posterior[item])
-    return posterior
-
-
-def log_likelihood(logits: Floats, labels: Indices) -> float:
-    right: NDArray[np.float64] = softmax(logits)[np.arange(len(labels)), labels]
-    return float(np.log(right + 1e-300).sum())

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from services.errors import InvalidError
+from services.fusion.comparison import compare
 from services.fusion.panel import Panel
-from services.fusion.report import compare
 from services.fusion.results import Evaluation
 from services.fusion.scorer import Scorer
 from services.fusion.settings import Item

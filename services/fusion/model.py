@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from services.arrays import Doubles, Ids
 from services.artifact import Arrays
 from services.fusion.decoder import Decoder
-from services.fusion.outputs import Floats, Indices
 from services.fusion.patterns import Joint
 
 COMPLETE, SEVERAL_MISSING = 0, 1
@@ -15,7 +15,7 @@ COMPLETE, SEVERAL_MISSING = 0, 1
 
 class Fusion(NamedTuple):
     decoders: list[Decoder]
-    stand_ins: Indices
+    stand_ins: Ids
     """For each regular source, the decoder for items that lack only it; COMPLETE for the rest."""
     joint: Joint
     """Applies on top of the complete decoder."""
@@ -40,5 +40,5 @@ class Fusion(NamedTuple):
 
 class Fit(NamedTuple):
     fusion: Fusion
-    held_out: Floats
+    held_out: Doubles
     """The score of each sampled item and class, by a fit that did not see its label."""

@@ -8,12 +8,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from services.errors import InvalidError, TooLargeError, listed
-from services.fusion.collector import BARE, SILENT, Collector, Columns, as_outputs
+from services.arrays import Doubles, Flags, Ids
+from services.errors import InvalidError, TooLargeError
+from services.fusion.collector import Collector
+from services.fusion.columns import SILENT, Columns, as_outputs
 from services.fusion.lookup import Lookup
-from services.fusion.outputs import Flags, Floats, Indices, Outputs
+from services.fusion.outputs import Outputs
 from services.fusion.settings import MAX_CLASSES, MAX_SOURCES, FusionSettings
-from services.kernels import kernel
+from services.fusion.spellings import check_spellings
 from services.schema import as_label
 
 UNLABELLED = SILENT
@@ -31,7 +33,7 @@ class Panel:
     sources: list[str]
     classes: list[str]
     outputs: Outputs
-    labels: Indices
+    labels: Ids
 
     @classmethod
     def of(cls, items: Iterable[Mapping[str, Any]], settings: FusionSettings) -> Self:
@@ -53,9 +55,8 @@ class Panel:
         source_names = _sort(sources, columns.sources)
         class_names = _sort(classes, labels, columns.bare, columns.keys)
         outputs = as_outputs(columns, source_names, len(classes))
-        panel = cls(source_names, class_names, outputs, labels)
-        _check_spellings(panel, columns, settings.classes)
-        return panel
+        check_spellings(columns, labels, source_names, class_names, settings.classes)
+        return cls(source_names, class_names, outputs, labels)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -66,7 +67,7 @@ class Panel:
         return len(self.sources), len(self.classes), len(self.classes)
 
     @cached_property
-    def prior(self) -> Floats:
+    def prior(self) -> Doubles:
         """The add-one frequency of each class among the labels."""
         counts = np.bincount(self.labels + 1, minlength=len(self.classes) + 1)[1:] + 1.0
         return counts / float(counts.sum())
@@ -76,13 +77,13 @@ class Panel:
         return self.only(self.labels != UNLABELLED)
 
     @cached_property
-    def confusion(self) -> Floats:
+    def confusion(self) -> Doubles:
         """Counts of labelled outputs by source, stated class and true class."""
         outputs, labels = self.labelled.outputs, self.labelled.labels
         return tally(self.shape, outputs.sources, outputs.stated, outputs.spread(labels))
 
     @cached_property
-    def statements(self) -> Floats:
+    def statements(self) -> Doubles:
         """Counts of all outputs by source and stated class."""
         return tally(self.shape[:2], self.outputs.sources, self.outputs.stated)
 
@@ -97,7 +98,7 @@ class Panel:
         return self.only((np.random.default_rng(seed).random(len(self)) < share) | keeping)
 
 
-def tally(shape: tuple[int, ...], *indices: Indices) -> Floats:
+def tally(shape: tuple[int, ...], *indices: Ids) -> Doubles:
     """How often each cell of a table is named."""
     cells = np.ravel_multi_index(indices, shape)
     return np.bincount(cells, minlength=np.prod(shape)).reshape(shape).astype(np.float64)
@@ -109,7 +110,7 @@ def _number(numbers: dict[str, int], spelling: object) -> int:
     return SILENT if name in (None, "") else numbers.setdefault(str(name), len(numbers))
 
 
-def _sort(numbers: dict[str, int], *columns: Indices) -> list[str]:
+def _sort(numbers: dict[str, int], *columns: Ids) -> list[str]:
     """Sort names, and renumber the columns that refer to them, in place."""
     places = {name: place for place, name in enumerate(sorted(numbers))}
     renumbering = np.array([*map(places.get, numbers), SILENT], np.int32)
@@ -131,38 +132,3 @@ def _check_size(columns: Columns, sources: int, classes: int) -> None:
         raise TooLargeError(
             f"The outputs hold over {MAX_PROBABILITIES:,} probabilities. Delete unlabelled items."
         )
-
-
-def _check_spellings(panel: Panel, columns: Columns, declared: list[str] | None) -> None:
-    """Refuse undeclared classes or, with none declared, a source that shares none with others."""
-    # The last row is for the labels, and the last column takes the blanks.
-    marks = np.zeros((len(panel.sources) + 1, len(panel.classes) + 1), np.bool_)
-    _mark_named(columns, marks)
-    marks[-1, panel.labels] = True
-    named, classes = marks[:, :-1], np.array(panel.classes, object)
-    shared = named.sum(axis=0) > 1
-    speakers = [*(f"Source {listed([name])}" for name in panel.sources), "A label"]
-    for speaker, own in zip(speakers, named, strict=True):
-        if declared and (unknown := sorted({*classes[own]}.difference(declared))):
-            raise InvalidError(
-                f"{speaker} names {listed(unknown)}, but `classes` is {listed(declared)}. Add to "
-                "that, or translate with `class_map`."
-            )
-        if not declared and own.any() and not own.all() and not shared[own].any():
-            raise InvalidError(
-                f"{speaker} names {listed(classes[own])}, but the others name "
-                f"{listed(classes[~own])}. Translate a source's classes with `class_map`, or "
-                "declare `classes` if they really differ."
-            )
-
-
-@kernel
-def _mark_named(columns: Columns, marks: Flags) -> None:
-    next_bare = next_key = 0
-    for output, size in enumerate(columns.sizes):
-        if size == BARE:
-            marks[columns.sources[output], columns.bare[next_bare]] = True
-            next_bare += 1
-        for _ in range(size):
-            marks[columns.sources[output], columns.keys[next_key]] = True
-            next_key += 1

@@ -4,13 +4,14 @@ import numpy as np
 
 from services.artifact import Artifact, Progress
 from services.errors import InvalidError, listed
-from services.fusion.auto import fit_auto
-from services.fusion.baselines import fit_approximate_map, fit_majority, fit_map, fit_soft
-from services.fusion.consensus import find_consensus
+from services.fusion.comparison import compare
+from services.fusion.learning.auto import fit_auto
+from services.fusion.learning.baselines import fit_approximate_map, fit_majority, fit_map, fit_soft
+from services.fusion.learning.consensus import find_consensus
+from services.fusion.learning.repeats import find_originals, shares_of
+from services.fusion.learning.sources import describe_sources, repeating_groups
 from services.fusion.model import COMPLETE, Fit
 from services.fusion.panel import Panel
-from services.fusion.repeats import find_originals, shares_of
-from services.fusion.report import compare, describe_sources, repeating_groups
 from services.fusion.results import FusionMetrics
 from services.fusion.settings import FusionSettings
 
@@ -26,7 +27,7 @@ _BASELINES = {
 def train(
     panel: Panel, settings: FusionSettings, previous: Artifact | None, progress: Progress
 ) -> Artifact:
-    labelled = int(np.count_nonzero(np.diff(panel.labelled.outputs.starts)))
+    labelled = int(np.count_nonzero(panel.labelled.outputs.lengths))
     needs_labels = settings.method in ("map", "approx-map")
     if needs_labels and not labelled:
         raise InvalidError(
@@ -85,7 +86,7 @@ def _warnings(
             f"No item is labelled {listed(unlabelled)}. Label some or, if these are other "
             "spellings of a class, translate them with `class_map`."
         )
-    if unanswered := np.count_nonzero(np.diff(panel.labelled.outputs.starts) == 0):
+    if unanswered := np.count_nonzero(panel.labelled.outputs.lengths == 0):
         warnings.append(
             f"No source has answered {unanswered:,} of the labelled items. In the error rates, "
             "those get the most frequent class."

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from services.artifact import Arrays, Artifact, Tables, require
+from services.artifact import Artifact, Tables, prefixed, require, within
 from services.documents import is_blank
 from services.fusion import tables
 from services.fusion.outputs import Outputs
 from services.fusion.scorer import Scorer
 from services.fusion.settings import Binding, Item
 from services.hosting.hosts import HOST_KINDS, Host
-from services.items.reading import Registered
+from services.items.reading import Registered, is_reference, unknown_ids
 from services.models.archive import as_tensors, from_tensors
 from services.models.catalog import find_versions
 from services.models.kind import kind_named
@@ -50,7 +50,7 @@ class BoundHosts:
     def embed(self, artifact: Artifact) -> Artifact:
         ids, arrays = list(self._artifacts), dict(artifact.arrays)
         for number, host in enumerate(self._artifacts.values()):
-            arrays |= _nested(number, as_tensors(host))
+            arrays |= prefixed(f"host{number}", as_tensors(host))
         pinned = self._pinned.items()
         hosted = {source: binding.model_dump(exclude_none=True) for source, (binding, _) in pinned}
         places = {source: ids.index(version_id) for source, (_, version_id) in pinned}
@@ -70,9 +70,9 @@ def compile_tables(artifact: Artifact) -> Tables:
         require(source in header["sources"], "a hosted source is not among its sources")
         kind, _, subject = Binding.model_validate(artifact.settings["hosted"][source]).target
         if (kind, number) not in compiled:
-            host = from_tensors(_unnested(number, artifact.arrays))
+            host = from_tensors(within(f"host{number}", artifact.arrays))
             compiled[kind, number] = HOST_KINDS[kind].compile(host)
-            arrays |= _nested(number, compiled[kind, number].arrays)
+            arrays |= prefixed(f"host{number}", compiled[kind, number].arrays)
         hosts[source] = kind, subject, number, compiled[kind, number].header
     require(len({number for _, number in compiled}) == len(compiled), "a host is of two kinds")
     return Tables(header | {"hosts": hosts}, arrays)
@@ -84,19 +84,25 @@ class HostingScorer(Scorer):
         self._known = frozenset(self.sources)
         self._hosts = {}
         for source, (kind, subject, number, header) in tables.header["hosts"].items():
-            scorer = HOST_KINDS[kind].load(Tables(header, _unnested(number, tables.arrays)))
+            scorer = HOST_KINDS[kind].load(Tables(header, within(f"host{number}", tables.arrays)))
             self._hosts[source] = Host(HOST_KINDS[kind], scorer, subject)
 
     def read(self, items: Sequence[Item]) -> Outputs:
-        known = [
-            self._as_known(item) if type(item.get("outputs")) is Registered else item
+        ready = [
+            item if type(item.get("outputs")) is dict else self._after_look_up(item)
             for item in items
         ]
-        return super().read([*with_hosted_outputs(known, self._hosts)] if self._hosts else known)
+        return super().read([*with_hosted_outputs(ready, self._hosts)] if self._hosts else ready)
 
-    def _as_known(self, item: Item) -> Item:
-        outputs = item["outputs"] or {}
-        return item | {"outputs": {name: outputs[name] for name in outputs if name in self._known}}
+    def _after_look_up(self, item: Item) -> Item:
+        """A reference that is still one was not found, and only a host can make up for that."""
+        if is_reference(item) and (not self._hosts or is_blank(item.get("text"))):
+            raise unknown_ids([str(item["id"])])
+        outputs = item.get("outputs")
+        if not isinstance(outputs, Registered):
+            return item
+        known = {name: outputs[name] for name in outputs if name in self._known}
+        return {**item, "outputs": known}
 
 
 def with_hosted_outputs(items: Iterable[Item], hosts: Mapping[str, Host]) -> Iterator[Item]:
@@ -109,12 +115,3 @@ def with_hosted_outputs(items: Iterable[Item], hosts: Mapping[str, Host]) -> Ite
             for item, output in zip(readable, host.outputs(texts), strict=True):
                 item["outputs"] = (item.get("outputs") or {}) | {source: output}
         yield from step
-
-
-def _nested(number: int, arrays: Arrays) -> Arrays:
-    return {f"host{number}.{name}": array for name, array in arrays.items()}
-
-
-def _unnested(number: int, arrays: Arrays) -> Arrays:
-    prefix = f"host{number}."
-    return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}

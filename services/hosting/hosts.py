@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from services.arrays import Doubles
 from services.artifact import Artifact, Tables
 from services.corpus import fingerprints
 from services.filtering import reports as filter_reports
 from services.filtering import scorer as filter_scorer
 from services.filtering import tables as filter_tables
-from services.fusion.outputs import Floats
 from services.multitask import scorer as classifier_scorer
 from services.multitask import tables as classifier_tables
 
@@ -20,9 +20,9 @@ from services.multitask import tables as classifier_tables
 class HostKind(NamedTuple):
     compile: Callable[[Artifact], Tables]
     load: Callable[[Tables], Any]
-    probabilities: Callable[[Any, Sequence[str], str], tuple[list[str], Floats]]
+    probabilities: Callable[[Any, Sequence[str], str], tuple[list[str], Doubles]]
     """From a scorer, texts and a topic or task, to its classes and each text's probabilities."""
-    held_out: Callable[[Artifact, str, NDArray[np.uint64]], Floats]
+    held_out: Callable[[Artifact, str, NDArray[np.uint64]], Doubles]
     """The same probabilities by fingerprint, from cross-validation; NaN where there are none."""
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from models_store.revisions import delete_collection
-from services.artifact import Artifact, Progress, ignore_progress
+from services.artifact import Artifact, Progress, ignore_progress, stage
 from services.corpus import fingerprints
 from services.demo.fusions import DEMO_SETTINGS, demo_items
 from services.demo.tickets import DEMO
@@ -81,16 +81,11 @@ class Fusions(Kind[ItemStream, FusionSettings, FuseRequest]):
     ) -> Artifact:
         bound = BoundHosts(data.store, settings.hosted)
         ids: list[str] = []
-        items = _noting_ids(data.read(lambda share: progress(share * _SHARE_OF_READING)), ids)
+        items = _noting_ids(data.read(stage(progress, 0, _SHARE_OF_READING)), ids)
         panel = Panel.of(with_hosted_outputs(items, bound.hosts), settings)
         if idle := sorted(settings.hosted.keys() - panel.sources):
             raise InvalidError(f"No item has a `text` for {listed(idle)} to read. Add the texts.")
-        artifact = training.train(
-            panel,
-            settings,
-            previous,
-            lambda share: progress(_SHARE_OF_READING + share * (1 - _SHARE_OF_READING)),
-        )
+        artifact = training.train(panel, settings, previous, stage(progress, _SHARE_OF_READING, 1))
         artifact.arrays["fingerprints"] = fingerprints(ids)
         return bound.embed(artifact)
 

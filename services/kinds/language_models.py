@@ -6,8 +6,8 @@ from pathlib import Path
 from services.artifact import Artifact, ignore_progress
 from services.demo.tickets import SAMPLE_TEXTS, demo_corpus
 from services.language_model import evaluation, tables, training
-from services.language_model.arpa_reading import is_arpa, read_arpa
-from services.language_model.arpa_writing import write_arpa
+from services.language_model.arpa.reading import is_arpa, read_arpa
+from services.language_model.arpa.writing import write_arpa
 from services.language_model.scorer import Scorer
 from services.language_model.settings import LanguageModelSettings, PerplexityRequest
 from services.models.dataset_kind import DatasetKind

@@ -7,8 +7,8 @@ from services.corpus import RELEVANT, Corpus
 from services.errors import InvalidError
 from services.language_model.measures import summary
 from services.language_model.scorer import Scorer
-from services.language_model.streams import batches
 from services.schema import Json
+from services.text.batches import batches
 
 
 def evaluate(scorer: Scorer, data: Corpus, progress: Progress) -> Json:

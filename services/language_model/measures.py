@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from services.arrays import Doubles, Indices
 from services.kernels import kernel
 from services.schema import Json
 
@@ -13,7 +14,7 @@ _LARGEST_POWER = 700.0  # One very long unknown word could take a perplexity to 
 
 
 @kernel
-def sums(values: NDArray[Any], offsets: NDArray[np.int64]) -> NDArray[np.float64]:
+def sums(values: NDArray[Any], offsets: Indices) -> Doubles:
     """The sum of each `values[offsets[i]:offsets[i + 1]]`."""
     totals = np.zeros(len(offsets) - 1)
     for text in range(len(totals)):
@@ -34,8 +35,8 @@ def bits_per_byte(log_probability: Any, size: Any) -> Any:
 
 
 def percentile_scale(
-    quantiles: NDArray[np.float64],
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    quantiles: Doubles,
+) -> tuple[Doubles, Doubles]:
     """Bits per byte and their percentiles, to interpolate between.
 
     The scale runs on to twice the highest value seen, so that odder texts still keep their order.

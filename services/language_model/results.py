@@ -10,7 +10,7 @@ class TokenScore(TypedDict):
     token: Annotated[str, Field(description="As the model read it; `</s>` ends a sentence.")]
     log_probability: float
     span: Annotated[
-        list[int] | None,
+        tuple[int, int] | None,
         Field(
             description="Start and end, in code points of the text as sent; null for an end mark."
         ),

@@ -1,25 +1,26 @@
 """The perplexity of texts."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from services.artifact import Tables
-from services.language_model.histories import UNKNOWN, Ids
+from services.arrays import Doubles, Ids, Indices
+from services.artifact import Tables, within
+from services.language_model.engine.histories import UNKNOWN
+from services.language_model.engine.predictor import Predictor
 from services.language_model.measures import bits_per_byte, percentile_scale, perplexity, sums
-from services.language_model.mixing import Probabilities
-from services.language_model.model import within
-from services.language_model.predictor import Predictor
 from services.language_model.results import PerplexityResult, TokenScore, TopicFit
 from services.language_model.settings import PerplexityRequest
 from services.language_model.spelling import spelling_log_probabilities
-from services.language_model.streams import batches
+from services.text.batches import batches
 from services.text.hashing import MISSING, find_all
 from services.text.tokens import Tokens, read_tokens, spans_as_sent
 
 END_MARK = "</s>"
+_SCORES_AT_ONCE = 2**16
+"""A short text goes through many topics in one call, and a long one through one at a time."""
 
 
 class Reading(NamedTuple):
@@ -27,16 +28,23 @@ class Reading(NamedTuple):
 
     tokens: Tokens
     ids: Ids
-    unknown: NDArray[np.int64]
+    unknown: Indices
     """The positions of the unknown words."""
-    spellings: Probabilities | float
+    spellings: Doubles | float
     """The log-probability of each one's spelling."""
 
-    def scores(self, predictor: Predictor, topic: int = 0) -> Probabilities:
+    def scores(self, predictor: Predictor) -> Doubles:
         """Each token's log-probability."""
-        scores = predictor.log_probabilities(self.ids, topic)
+        scores = predictor.log_probabilities(self.ids)
         if len(self.unknown):
             scores[self.unknown] += self.spellings
+        return scores
+
+    def topic_scores(self, predictor: Predictor, numbers: Ids) -> Doubles:
+        """(topics, tokens): the same under each of these topics."""
+        stream, topics = np.tile(self.ids, len(numbers)), numbers.repeat(len(self.ids))
+        scores = predictor.log_probabilities(stream, topics).reshape(len(numbers), len(self.ids))
+        scores[:, self.unknown] += self.spellings
         return scores
 
 
@@ -69,11 +77,15 @@ class Scorer:
             return Reading(tokens, ids, unknown, spellings)
         return Reading(tokens, ids, unknown, 0.0)
 
-    def topic_log_probabilities(self, reading: Reading) -> Probabilities:
+    def topic_log_probabilities(self, reading: Reading) -> Doubles:
         """(texts, topics)."""
-        predictor, numbers = self.predictors["topics"], range(1, len(self.topics) + 1)
-        offsets = reading.tokens.offsets
-        return np.column_stack([sums(reading.scores(predictor, n), offsets) for n in numbers])
+        numbers = np.arange(1, len(self.topics) + 1, dtype=np.int32)
+        step = 1 + _SCORES_AT_ONCE // max(len(reading.ids), 1)
+        totals = []
+        for first in range(0, len(numbers), step):
+            scores = reading.topic_scores(self.predictors["topics"], numbers[first : first + step])
+            totals += [sums(row, reading.tokens.offsets) for row in scores]
+        return np.array(totals).T
 
     def _results(
         self, ids: list[str | None], texts: list[str], per_token: bool
@@ -106,31 +118,29 @@ class Scorer:
             for name, surprise, total, tokens, unknown, cost, percentile in columns
         ]
         if per_token:
-            for number, (result, text) in enumerate(zip(results, texts, strict=True)):
-                listing = self._token_scores(reading.tokens, scores, number, text)
-                result["token_log_probabilities"] = listing
+            listing = self._token_scores(reading.tokens, scores, texts)
+            for result, (start, end) in zip(results, pairwise(offsets.tolist()), strict=True):
+                result["token_log_probabilities"] = listing[start:end]
         if self.topics:
             perplexities = perplexity(self.topic_log_probabilities(reading), lengths[:, None])
             for result, row in zip(results, perplexities, strict=True):
                 result["topics"] = self._ranking(row) if result["tokens"] else []
         return results
 
-    def _percentile(self, bits: NDArray[np.float64]) -> Sequence[float | None]:
+    def _percentile(self, bits: Doubles) -> Sequence[float | None]:
         return np.interp(bits, *self._scale).tolist() if self._scale else [None] * len(bits)
 
-    def _token_scores(
-        self, tokens: Tokens, scores: Probabilities, number: int, text: str
-    ) -> list[TokenScore]:
-        own = slice(tokens.offsets[number], tokens.offsets[number + 1])
-        spans = spans_as_sent(tokens, number, text, self._tokenizer).tolist()
+    def _token_scores(self, tokens: Tokens, scores: Doubles, texts: list[str]) -> list[TokenScore]:
+        sent = [spans_as_sent(tokens, *numbered, self._tokenizer) for numbered in enumerate(texts)]
+        spans = zip(*np.concatenate(sent).T.tolist(), strict=True)
         return [
             {"token": token or END_MARK, "log_probability": score, "span": span if token else None}
             for token, score, span in zip(
-                tokens.spell(own), scores[own].tolist(), spans, strict=True
+                tokens.spell(slice(None)), scores.tolist(), spans, strict=True
             )
         ]
 
-    def _ranking(self, perplexities: NDArray[np.float64]) -> list[TopicFit]:
+    def _ranking(self, perplexities: Doubles) -> list[TopicFit]:
         order = perplexities.argsort(kind="stable")
         ranked = zip(order.tolist(), perplexities[order].tolist(), strict=True)
         return [{"topic": self.topics[topic], "perplexity": value} for topic, value in ranked]

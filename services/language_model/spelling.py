@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from services.language_model.histories import BOUNDARY, FIRST_WORD, Ids
-from services.language_model.members import n_gram
-from services.language_model.mixing import Probabilities
-from services.language_model.model import Layout
-from services.language_model.predictor import Predictor
+from services.arrays import Doubles, Ids
+from services.language_model.engine.histories import BOUNDARY, FIRST_WORD
+from services.language_model.engine.members import n_gram
+from services.language_model.engine.model import Layout
+from services.language_model.engine.predictor import Predictor
 
 SPELLING = Layout("interpolation", FIRST_WORD + 256, [n_gram(5)], [])
 
@@ -23,7 +23,7 @@ def spelled(words: Sequence[str]) -> Ids:
     return _SYMBOL_OF_BYTE.take(np.frombuffer("\n".join([*words, ""]).encode(), np.uint8))
 
 
-def spelling_log_probabilities(speller: Predictor, words: Sequence[str]) -> Probabilities:
+def spelling_log_probabilities(speller: Predictor, words: Sequence[str]) -> Doubles:
     stream = spelled(words)
     starts = np.zeros(len(words), np.intp)
     starts[1:] = (stream == BOUNDARY).nonzero()[0][:-1] + 1

@@ -4,9 +4,9 @@ from typing import get_args
 
 import numpy as np
 
-from services.artifact import Arrays, Artifact, Tables, checked_array, require
-from services.language_model.compiling import compile_model
-from services.language_model.model import model_in, prefixed
+from services.artifact import Arrays, Artifact, Tables, checked_array, prefixed, require
+from services.language_model.engine.compiling import compile_model
+from services.language_model.engine.model import model_in
 from services.language_model.spelling import SPELLING
 from services.text.hashing import id_table, word_keys
 from services.text.tokenizers import Tokenizer

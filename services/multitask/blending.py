@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from services.linear.rows import Floats
+from services.arrays import Doubles, Floats, Indices
 from services.multitask.decoding import Combinations
 from services.multitask.labels import Labels, count_classes
 
@@ -19,13 +18,13 @@ LEANINGS = {"f1": 1 / 3, "accuracy": 0.0}
 class Frequencies(NamedTuple):
     """How often the training texts have each class, and each combination of classes."""
 
-    class_counts: NDArray[np.int64]
-    combinations: NDArray[np.int64]
+    class_counts: Indices
+    combinations: Indices
     """(combinations, tasks): columns, commonest first."""
-    combination_counts: NDArray[np.int64]
+    combination_counts: Indices
 
     @classmethod
-    def of(cls, labels: Labels, complete: Labels, starts: NDArray[np.int64]) -> Self:
+    def of(cls, labels: Labels, complete: Labels, starts: Indices) -> Self:
         """`complete` has a row with no gaps for each text that counts towards combinations."""
         combinations, counts = np.unique(complete + starts[:-1], axis=0, return_counts=True)
         order = np.argsort(-counts, kind="stable")[:MOST_COMBINATIONS]
@@ -35,9 +34,9 @@ class Frequencies(NamedTuple):
 class Blend(NamedTuple):
     """The few numbers that calibration fits."""
 
-    task_weights: NDArray[np.float64]
+    task_weights: Doubles
     """(learners + 1, tasks): of each learner's score, and lastly of log(1 + a class's count)."""
-    bonus_weights: NDArray[np.float64]
+    bonus_weights: Doubles
     """A seen combination's bonus is the first, plus the second times the log of its count."""
 
 
@@ -45,7 +44,7 @@ class JointModel:
     """Turns the learners' scores into what `decoding` takes."""
 
     def __init__(
-        self, blend: Blend, frequencies: Frequencies, starts: NDArray[np.int64], leaning: float = 0
+        self, blend: Blend, frequencies: Frequencies, starts: Indices, leaning: float = 0
     ) -> None:
         weights = np.repeat(blend.task_weights, np.diff(starts), axis=1).astype(np.float32)
         self._weights = list(weights[:-1])

@@ -8,26 +8,25 @@ product over the tasks plus one correction for each combination seen.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from services.arrays import Doubles, Floats, Indices
 from services.kernels import kernel
+from services.softmax import normalise
 
 
 class Combinations(NamedTuple):
     """The combinations seen in training, commonest first."""
 
-    columns: NDArray[np.int64]
+    columns: Indices
     """(combinations, tasks)"""
-    surpluses: NDArray[np.float64]
+    surpluses: Doubles
     """exp(bonus) - 1, and never negative."""
-    preferences: NDArray[np.float64]
+    preferences: Doubles
     """What takes the place of the bonus when labels are chosen."""
 
 
 @kernel
-def choose_labels(
-    scores: NDArray[np.float32], starts: NDArray[np.int64], seen: Combinations
-) -> NDArray[np.int64]:
+def choose_labels(scores: Floats, starts: Indices, seen: Combinations) -> Indices:
     """(texts, tasks): the columns of the best seen combination, or else of each task's best.
 
     A tie goes to the commoner combination, and within a task to the first class.
@@ -59,8 +58,8 @@ def choose_labels(
 
 @kernel
 def marginalise(
-    scores: NDArray[np.float32], starts: NDArray[np.int64], seen: Combinations
-) -> tuple[NDArray[np.float64], float, NDArray[np.float64]]:
+    scores: Floats, starts: Indices, seen: Combinations
+) -> tuple[Doubles, float, Doubles]:
     """Each class's probability for each text.
 
     Calibration also needs two sums over the texts: of the log of all combinations' weight, and of
@@ -73,18 +72,10 @@ def marginalise(
     log_weight = 0.0
     for text, row in enumerate(scores):
         shares = probabilities[text]
+        for column, score in enumerate(row):
+            shares[column] = score
         for task in range(tasks):
-            columns = range(starts[task], starts[task + 1])
-            highest = row[starts[task]]
-            for column in columns:
-                highest = max(highest, row[column])
-            total = 0.0
-            for column in columns:
-                shares[column] = np.exp(row[column] - highest)
-                total += shares[column]
-            for column in columns:
-                shares[column] /= total
-            log_weight += highest + np.log(total)
+            log_weight += normalise(shares[starts[task] : starts[task + 1]])
 
         total = 1.0
         for combination in range(len(seen.columns)):

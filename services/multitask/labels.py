@@ -4,8 +4,8 @@ from collections import Counter
 from itertools import accumulate
 
 import numpy as np
-from numpy.typing import NDArray
 
+from services.arrays import Ids, Indices
 from services.corpus import Corpus
 from services.errors import InvalidError, TooLargeError, listed
 from services.multitask.settings import MAX_CLASSES, MAX_TASKS
@@ -15,11 +15,11 @@ UNLABELLED = -1
 Tasks = dict[str, list[str]]
 """Each task's classes. Scores have a column for each class, task after task."""
 
-Labels = NDArray[np.int32]
+Labels = Ids
 """(texts, tasks): the position of a class in its task's list, or UNLABELLED."""
 
 
-def class_starts(tasks: Tasks) -> NDArray[np.int64]:
+def class_starts(tasks: Tasks) -> Indices:
     """The first column of each task, and then the number of columns."""
     return np.array([0, *accumulate(map(len, tasks.values()))], dtype=np.int64)
 
@@ -72,11 +72,11 @@ def number_labels(corpus: Corpus, tasks: Tasks) -> Labels:
     return labels
 
 
-def count_classes(labels: Labels, starts: NDArray[np.int64]) -> NDArray[np.int64]:
+def count_classes(labels: Labels, starts: Indices) -> Indices:
     """How many texts have each class, by column."""
     return np.bincount((labels + starts[:-1])[labels != UNLABELLED], minlength=starts[-1])
 
 
-def commonest_classes(counts: NDArray[np.int64], starts: NDArray[np.int64]) -> list[int]:
+def commonest_classes(counts: Indices, starts: Indices) -> list[int]:
     """The position of each task's commonest class."""
     return [int(own.argmax()) for own in np.split(counts, starts[1:-1])]

@@ -3,8 +3,8 @@
 from statistics import fmean
 
 import numpy as np
-from numpy.typing import NDArray
 
+from services.arrays import Ids
 from services.intervals import wilson_interval
 from services.multitask.labels import UNLABELLED, Labels, Tasks
 from services.multitask.results import Quality, Report, TaskReport
@@ -29,9 +29,7 @@ def report(tasks: Tasks, given: Labels, predicted: Labels, commonest: list[int])
     }
 
 
-def _task_report(
-    classes: list[str], given: NDArray[np.int32], predicted: NDArray[np.int32], commonest: int
-) -> TaskReport:
+def _task_report(classes: list[str], given: Ids, predicted: Ids, commonest: int) -> TaskReport:
     confusion: dict[str, dict[str, int]] = {}
     cells, counts = np.unique(np.column_stack([given, predicted]), axis=0, return_counts=True)
     for (row, column), count in zip(cells.tolist(), counts.tolist(), strict=True):
@@ -46,7 +44,7 @@ def _task_report(
     }
 
 
-def _quality(given: NDArray[np.int32], predicted: NDArray[np.int32], size: int) -> Quality:
+def _quality(given: Ids, predicted: Ids, size: int) -> Quality:
     hits, wanted, answered = (
         np.bincount(labels, minlength=size)
         for labels in (given[given == predicted], given, predicted)

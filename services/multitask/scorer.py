@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from services.arrays import Doubles, Indices
 from services.artifact import Artifact, Tables
 from services.errors import InvalidError, listed
 from services.multitask.blending import Blend, Frequencies, JointModel
@@ -61,17 +62,13 @@ class Scorer:
         columns = np.concatenate([chosen for chosen, _ in self._decode(texts)])
         return (columns - self._starts[:-1]).astype(np.int32)
 
-    def probabilities(
-        self, texts: Sequence[str], task: str
-    ) -> tuple[list[str], NDArray[np.float64]]:
+    def probabilities(self, texts: Sequence[str], task: str) -> tuple[list[str], Doubles]:
         """A task's classes, and each text's probability of each."""
         columns = _columns(self.tasks, task)
         chunks = [probabilities[:, columns].copy() for _, probabilities in self._decode(texts)]
         return self.tasks[task], np.concatenate(chunks)
 
-    def _decode(
-        self, texts: Sequence[str]
-    ) -> Iterator[tuple[NDArray[np.int64], NDArray[np.float64]]]:
+    def _decode(self, texts: Sequence[str]) -> Iterator[tuple[Indices, Doubles]]:
         """For each chunk of texts, the chosen columns and every column's probability."""
         for tokens in read_in_chunks(texts):
             scores = self._model.scores([learner(tokens) for learner in self._learners])
@@ -82,9 +79,7 @@ class Scorer:
                 chosen[blank], probabilities[blank] = self._usual_columns, self._base_rates
             yield chosen, probabilities
 
-    def _add_top(
-        self, results: list[Classification], probabilities: NDArray[np.float64], count: int
-    ) -> None:
+    def _add_top(self, results: list[Classification], probabilities: Doubles, count: int) -> None:
         for task, classes in self.tasks.items():
             own = probabilities[:, _columns(self.tasks, task)]
             order = np.argsort(-own, kind="stable")[:, :count]
@@ -98,7 +93,7 @@ class Scorer:
 
 def held_out_probabilities(
     artifact: Artifact, task: str, fingerprints: NDArray[np.uint64]
-) -> NDArray[np.float64]:
+) -> Doubles:
     """As `Scorer.probabilities`, from learners that had not seen the text; NaN for other texts."""
     kept = artifact.arrays["held_out"][:, _columns(_tasks(artifact.details), task)]
     row_of = {

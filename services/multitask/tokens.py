@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from services.arrays import Indices
 from services.kernels import kernel
 from services.text.characters import HANGUL, LETTER, SPACE, character_kinds, pack
 from services.text.hashing import EMPTY_KEY, Keys, extend_key
@@ -16,7 +17,6 @@ TOKENS_VERSION = 1
 
 MOST_CHARACTERS = 20_000
 TEXTS_AT_ONCE = 256
-SAMPLED_CHARACTERS = 2_000_000
 BLANK = ord(" ")
 
 Unit = Literal["characters", "words"]
@@ -26,7 +26,7 @@ class Tokens(NamedTuple):
     """The tokens of text i are `keys[starts[i]:starts[i + 1]]`."""
 
     keys: Keys
-    starts: NDArray[np.int64]
+    starts: Indices
 
 
 def read_tokens(texts: Sequence[str]) -> dict[Unit, Tokens]:
@@ -54,20 +54,7 @@ def read_in_chunks(texts: Sequence[str]) -> Iterator[dict[Unit, Tokens]]:
         yield read_tokens(texts[first : first + TEXTS_AT_ONCE])
 
 
-def read_sample(texts: Sequence[str]) -> dict[Unit, Tokens]:
-    """Evenly spaced texts, few enough to choose a vocabulary from in bounded memory."""
-    characters = sum(min(len(text), MOST_CHARACTERS) for text in texts)
-    return read_tokens(texts[:: 1 + characters // SAMPLED_CHARACTERS])
-
-
-def common_keys(keys: Keys, most: int, least_count: int = 1) -> Keys:
-    """The commonest keys, first to last, that occur at least so often."""
-    distinct, counts = np.unique(keys, return_counts=True)
-    order = np.argsort(-counts, kind="stable")[:most]
-    return distinct[order[counts[order] >= least_count]]
-
-
-def join_starts(starts: Sequence[NDArray[np.int64]]) -> NDArray[np.int64]:
+def join_starts(starts: Sequence[Indices]) -> Indices:
     """The starts of the rows of several chunks, once these are put end to end."""
     return np.concatenate([[0], *map(np.diff, starts)]).cumsum(dtype=np.int64)
 
@@ -75,7 +62,7 @@ def join_starts(starts: Sequence[NDArray[np.int64]]) -> NDArray[np.int64]:
 @kernel
 def _walk(
     codes: NDArray[np.uint32],
-    offsets: NDArray[np.int64],
+    offsets: Indices,
     kinds: NDArray[np.uint8],
     characters: Tokens,
     words: Tokens,

@@ -3,15 +3,13 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from services.arrays import Flags, Floats, Indices
 from services.artifact import Artifact, Progress
 from services.corpus import Corpus
 from services.folds import assign_folds
-from services.linear.rows import Floats
 from services.multitask.blending import LEANINGS, Frequencies, JointModel
-from services.multitask.calibration import Fold, fit_blend, prior_blend
 from services.multitask.decoding import choose_labels, marginalise
 from services.multitask.labels import (
     UNLABELLED,
@@ -21,12 +19,13 @@ from services.multitask.labels import (
     commonest_classes,
     number_labels,
 )
-from services.multitask.learners import learn_on_folds
+from services.multitask.learning.calibration import Fold, fit_blend, prior_blend
+from services.multitask.learning.learners import learn_on_folds
+from services.multitask.learning.networks import choose_wiring
+from services.multitask.learning.shared_space import shared_space
 from services.multitask.metrics import report
-from services.multitask.network.learning import choose_wiring
 from services.multitask.network.scores import NetworkScores, compile_network
 from services.multitask.settings import ClassifierSettings
-from services.multitask.shared_space import shared_space
 from services.multitask.tokens import TOKENS_VERSION
 
 FOLDS = 3
@@ -87,8 +86,8 @@ def train(
 
 
 def _frequency_counter(
-    labels: Labels, by_learner: list[Floats], starts: NDArray[np.int64], method: str
-) -> Callable[[NDArray[np.bool_]], Frequencies]:
+    labels: Labels, by_learner: list[Floats], starts: Indices, method: str
+) -> Callable[[Flags], Frequencies]:
     """Counts the labels of some rows. In combinations, a held-out guess fills each gap."""
     no_combinations = labels[:0]
     if method == "cnn":  # As in the paper, each task answers for itself.

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.linear.rows import Floats, Rows
-from services.selection.index import Indices, take_rows
+from services.arrays import Floats, Indices
+from services.linear.rows import Rows
+from services.selection.index import take_rows
 
 DIMENSIONS = 100
 _ROWS_TO_LEARN_FROM = 10_000

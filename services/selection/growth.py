@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from services.linear.rows import Floats, Rows
+from services.arrays import Floats, Indices
+from services.linear.rows import Rows
 from services.linear.svm import balanced_costs, fit_svm
 from services.selection.clustering import (
     cluster_classes,
@@ -12,7 +13,7 @@ from services.selection.clustering import (
     nearest_to_centres,
     turns,
 )
-from services.selection.index import Indices, take_rows
+from services.selection.index import take_rows
 from services.selection.settings import Strategy
 
 MOST_CLUSTERS = 16

@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from services.linear.rows import Floats, Rows, column_counts
+from services.arrays import Floats, Indices
+from services.linear.rows import Rows, column_counts
 from services.text.counting import count_ids
 from services.text.hashing import KeyTable, find_all, id_table, word_keys
 from services.text.terms import read_terms
 from services.text.vocabulary import index_texts
-
-Indices = NDArray[np.int64]
 
 
 class Index(NamedTuple):

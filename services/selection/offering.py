@@ -3,13 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from services.arrays import Doubles, Flags, Floats, Indices
 from services.corpus import RELEVANT, UNJUDGED
-from services.linear.logistic import Doubles
-from services.linear.rows import Floats, Rows
+from services.linear.rows import Rows
 from services.linear.svm import Svm
-from services.selection.index import Indices
 from services.selection.learner import Verdicts, learn
 from services.selection.pool import Pool
 from services.selection.questions import CANDIDATES, most_telling
@@ -34,7 +32,7 @@ class Round(NamedTuple):
 def offer(
     pool: Pool,
     verdicts: Verdicts,
-    excluded: NDArray[np.bool_],
+    excluded: Flags,
     query: Rows | None,
     goal: Goal,
     count: int,
@@ -65,9 +63,7 @@ def probabilities_of_all(pool: Pool, verdicts: Verdicts, query: Rows | None) -> 
     return learner.probabilities(learner.svm.margins(pool.index.rows))
 
 
-def _explore(
-    pool: Pool, unjudged: NDArray[np.bool_], excluded: NDArray[np.bool_], count: int
-) -> Round:
+def _explore(pool: Pool, unjudged: Flags, excluded: Flags, count: int) -> Round:
     """The centres of the clusters, and after them texts at random."""
     tour = np.concatenate([pool.centres, pool.shuffled[~np.isin(pool.shuffled, pool.centres)]])
     rows = tour[(unjudged & ~excluded)[tour]][:count]
@@ -78,8 +74,8 @@ def _explore(
 def _survey(
     pool: Pool,
     svm: Svm,
-    unjudged: NDArray[np.bool_],
-    excluded: NDArray[np.bool_],
+    unjudged: Flags,
+    excluded: Flags,
     goal: Goal,
     count: int,
 ) -> tuple[Indices, Doubles]:

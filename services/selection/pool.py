@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from services.linear.rows import Floats, Rows, add_rows, transpose
+from services.arrays import Floats, Indices
+from services.linear.rows import Rows, add_rows, transpose
 from services.linear.svm import Svm
 from services.selection.clustering import cluster_classes, embed, nearest_to_centres
-from services.selection.index import Index, Indices, build_index, take_rows
+from services.selection.index import Index, build_index, take_rows
 
 MOST_CENTRES = 100
 _ROWS_TO_CLUSTER = 5000

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from services.arrays import Doubles, Floats, Indices
 from services.kernels import kernel
-from services.linear.logistic import Doubles
-from services.linear.rows import Floats, Rows, entries, transpose
-from services.selection.index import Indices, take_rows
+from services.linear.rows import Rows, entries, transpose
+from services.selection.index import take_rows
 
 CANDIDATES = 100
 NOISE = 0.3

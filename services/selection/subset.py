@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from services.arrays import Doubles, Indices
 from services.artifact import Progress
 from services.corpus import fingerprints
 from services.folds import FOLDS, assign_folds
-from services.linear.logistic import Doubles
 from services.selection.clustering import embed
 from services.selection.growth import Growth, cluster_counts, critical_order, random_order
-from services.selection.index import Indices, build_index
+from services.selection.index import build_index
 from services.selection.results import Step
 from services.selection.settings import SelectRequest
 from services.threads import thread_map

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from services.arrays import Indices
 from services.kernels import kernel
 from services.multitask.tokens import BLANK, Tokens, Unit
 from services.text.characters import HANGUL, character_kinds
@@ -34,7 +35,7 @@ def feature_keys(tokens: Mapping[Unit, Tokens]) -> Tokens:
 @kernel
 def _list_features(
     characters: Tokens, words: Tokens, kinds: NDArray[np.uint8]
-) -> tuple[Keys, NDArray[np.int64]]:
+) -> tuple[Keys, Indices]:
     texts = len(words.starts) - 1
     starts = np.zeros(BLOCKS * texts + 1, np.int64)
     # A syllable is up to three letters. Pages that are never written cost nothing.

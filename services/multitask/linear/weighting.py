@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from services.arrays import Floats, Indices
 from services.intrinsics import prefetch
 from services.kernels import kernel
-from services.linear.rows import Floats, Rows, entries
+from services.linear.rows import Rows, entries
 from services.multitask.linear.features import BLOCK_WEIGHTS, BLOCKS
 from services.multitask.tokens import Tokens
 from services.text.branchless import choose
@@ -30,7 +31,7 @@ def weigh(counts: Rows, rarities: Floats) -> Rows:
 
 
 @kernel
-def _look_up(features: Tokens, table: KeyTable) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
+def _look_up(features: Tokens, table: KeyTable) -> tuple[Indices, NDArray[np.uint32]]:
     """The columns of each block's known features, with repeats."""
     keys = features.keys
     starts = np.zeros(len(features.starts), np.int64)
@@ -48,7 +49,7 @@ def _look_up(features: Tokens, table: KeyTable) -> tuple[NDArray[np.int64], NDAr
 
 
 @kernel
-def _merge_repeats(starts: NDArray[np.int64], columns: NDArray[np.uint32]) -> Floats:
+def _merge_repeats(starts: Indices, columns: NDArray[np.uint32]) -> Floats:
     """Leave each column once in its block, in place, and return how often it was there."""
     slots = 2048
     for block in range(len(starts) - 1):

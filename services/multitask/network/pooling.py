@@ -7,8 +7,8 @@ every tap beforehand, table[symbol, tap], a filter's response to a window is a s
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from services.arrays import Floats, Ids, Indices
 from services.kernels import kernel
 from services.lanes import LANES, load, spread, store, where_greater
 
@@ -20,12 +20,12 @@ MARGIN = MAX_WIDTH - 1
 class Sequences(NamedTuple):
     """Texts as symbols. Each has one BOUNDARY before it and MARGIN of them after it."""
 
-    symbols: NDArray[np.int32]
-    starts: NDArray[np.int64]
+    symbols: Ids
+    starts: Indices
     """(texts + 1,)"""
 
 
-def block_starts(widths: NDArray[np.int32]) -> NDArray[np.int64]:
+def block_starts(widths: Ids) -> Indices:
     """The first tap of each block of LANES filters, and then the number of taps.
 
     A block is as wide as its widest filter; the taps that narrower ones lack are zero.
@@ -34,17 +34,15 @@ def block_starts(widths: NDArray[np.int32]) -> NDArray[np.int64]:
     return np.concatenate([[0], np.cumsum(widest * LANES)], dtype=np.int64)
 
 
-def tap_numbers(widths: NDArray[np.int32]) -> NDArray[np.int64]:
+def tap_numbers(widths: Ids) -> Indices:
     """Where in a table's row each tap is, filter by filter and then offset by offset."""
     filters, offsets = np.nonzero(np.arange(MAX_WIDTH) < widths[:, None])
-    numbers: NDArray[np.int64] = block_starts(widths)[filters // LANES] + filters % LANES
+    numbers: Indices = block_starts(widths)[filters // LANES] + filters % LANES
     return numbers + offsets * LANES
 
 
 @kernel
-def max_pool(
-    table: NDArray[np.float32], blocks: NDArray[np.int64], sequences: Sequences
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+def max_pool(table: Floats, blocks: Indices, sequences: Sequences) -> tuple[Floats, Floats]:
     """Each filter's strongest response to each text, and where in the text that window starts."""
     symbols, starts = sequences
     shape = (len(starts) - 1, (len(blocks) - 1) * LANES)

@@ -1,16 +1,12 @@
 """Matrix products whose rows do not depend on the rest of the batch, or on a thread pool."""
 
-import numpy as np
-from numpy.typing import NDArray
-
+from services.arrays import Floats
 from services.kernels import kernel
 from services.lanes import LANES, load, spread, store
 
 
 @kernel
-def multiply(
-    left: NDArray[np.float32], right: NDArray[np.float32], product: NDArray[np.float32]
-) -> None:
+def multiply(left: Floats, right: Floats, product: Floats) -> None:
     """product = left[:, :len(right)] @ right, where `right` is whole lanes wide."""
     last = len(left) - 1
     # Six rows at once hide the latency of an addition, and still fit in AVX2's registers.

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from services.arrays import Flags, Floats, Ids
 from services.artifact import Arrays, checked_array, require
 from services.lanes import aligned_zeros, whole_lanes
-from services.linear.rows import Floats
 from services.multitask.network.pooling import (
     FIRST_SYMBOL,
     MAX_WIDTH,
@@ -55,7 +54,7 @@ def compile_network(arrays: Arrays, units: Sequence[Unit], columns: int) -> Arra
     return tables | _dense_tables(arrays, "output", is_input, columns)
 
 
-def _channel_table(arrays: Arrays, name: str, widths: NDArray[np.int32], symbols: int) -> Floats:
+def _channel_table(arrays: Arrays, name: str, widths: Ids, symbols: int) -> Floats:
     embedding = checked_array(arrays, f"{name}_embedding", np.float32, symbols, None)
     size, numbers, width = embedding.shape[1], tap_numbers(widths), int(block_starts(widths)[-1])
     require(symbols * width <= _MOST_TABLE_ENTRIES, "its network is too large")
@@ -69,7 +68,7 @@ def _channel_table(arrays: Arrays, name: str, widths: NDArray[np.int32], symbols
     return table
 
 
-def _dense_tables(arrays: Arrays, name: str, is_input: NDArray[np.bool_], size: int) -> Arrays:
+def _dense_tables(arrays: Arrays, name: str, is_input: Flags, size: int) -> Arrays:
     """A layer with zero weights for the padding of its inputs and outputs."""
     weights = aligned_zeros(len(is_input), whole_lanes(size))
     kept = checked_array(arrays, f"{name}_weights", np.float32, int(is_input.sum()), size)

@@ -1,8 +1,8 @@
 """Tokens to the numbered symbols that a network reads."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from services.arrays import Ids, Indices
 from services.kernels import kernel
 from services.multitask.network.pooling import BOUNDARY, FIRST_SYMBOL, MARGIN, UNKNOWN, Sequences
 from services.multitask.tokens import Tokens, Unit
@@ -22,9 +22,7 @@ def encode(tokens: Tokens, symbol_of_key: KeyTable) -> Sequences:
 
 
 @kernel
-def _encode(
-    tokens: Tokens, table: KeyTable, symbols: NDArray[np.int32], starts: NDArray[np.int64]
-) -> None:
+def _encode(tokens: Tokens, table: KeyTable, symbols: Ids, starts: Indices) -> None:
     starts[0] = 0
     for text in range(len(starts) - 1):
         keys = tokens.keys[tokens.starts[text] : tokens.starts[text + 1]][:MOST_TOKENS]

@@ -7,8 +7,8 @@ which of them each task's output layer reads.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from services.arrays import Ids, Indices
 from services.multitask.settings import Layout
 from services.multitask.tokens import Unit
 
@@ -25,7 +25,7 @@ class Channel(NamedTuple):
     token_dropout: float
 
     @property
-    def filter_widths(self) -> NDArray[np.int32]:
+    def filter_widths(self) -> Ids:
         return np.repeat(self.widths, self.filters).astype(np.int32)
 
 
@@ -34,7 +34,7 @@ class Wiring(NamedTuple):
 
     channels: list[Channel]
     hidden_units: int
-    reads: NDArray[np.int64]
+    reads: Indices
     """(tasks, inputs): the feature behind each input of each task's output layer."""
 
     @property

@@ -44,7 +44,8 @@ def test_from_registering_to_deleting(api, path):
 
     assert api.ok("DELETE", f"{path}/items", params={"source": "late"})["deleted"] == 1
     assert api.ok("DELETE", f"{path}/items", params={"id": ["0", "1"]})["total"] == 298
-    assert api.post(f"{path}/fuse", json={"items": [{"id": "0"}]}).status_code == 404
+    for unknown in ({"id": "0"}, {"id": "0", "text": "No hosted source reads this."}):
+        assert api.post(f"{path}/fuse", json={"items": [unknown]}).status_code == 404
     api.ok("DELETE", path)
     assert api.get(f"{path}/items").status_code == 404
 
@@ -88,6 +89,10 @@ def test_a_hosted_source_is_filled_in_pinned_and_carried_along(api, name, path, 
     probes = [{"text": "Please refund me, I want my money back"}, {"text": "I cannot log in"}, {}]
     results = fuse(api, path, *probes)
     assert [result["label"] for result in results] == ["refund", "other", None]
+    assert fuse(api, path, probes[0] | {"id": "new"}) == [results[0] | {"id": "new"}]
+    for blank in (None, " "):
+        unknown = {"items": [{"id": "new", "text": blank}]}
+        assert api.post(f"{path}/fuse", json=unknown).status_code == 404
     api.result(f"{host}/train", {"seed": 1})
     assert api.delete(f"{host}/versions/1").status_code == api.delete(host).status_code == 409
     exported = api.get(f"{path}/export").content

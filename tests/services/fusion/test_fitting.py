@@ -8,13 +8,15 @@ from scipy import optimize, special
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import CategoricalNB
 
-from services.fusion.baselines import fit_approximate_map
-from services.fusion.channels import channel_pieces, inverse_temperature
-from services.fusion.consensus import expected_confusion
-from services.fusion.decoder import FLOOR, Decoder, contributions, decode, softmax
-from services.fusion.repeats import count_pairs
-from services.fusion.stacker import Stacking, blend, fit_stacker, stacker_logits
-from services.fusion.weights import Evidence, approach_weights, derivatives, weight_prior
+from services.fusion.decoder import FLOOR, Decoder, contributions, decode
+from services.fusion.learning.baselines import fit_approximate_map
+from services.fusion.learning.channels import channel_pieces, inverse_temperature
+from services.fusion.learning.consensus import expected_confusion
+from services.fusion.learning.evidence import Evidence, derivatives
+from services.fusion.learning.repeats import count_pairs
+from services.fusion.learning.stacker import Stacking, blend, fit_stacker, stacker_logits
+from services.fusion.learning.weights import approach_weights, weight_prior
+from services.softmax import softmax
 from tests.services.fusion.panels import fit, fuse, fuse_one, panel_of, simulate
 
 PANEL = panel_of(simulate(150, [0.8, 0.7, 0.34], classes=3, soft=[1], coverage=0.8))

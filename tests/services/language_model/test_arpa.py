@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from services.errors import InvalidError, TooLargeError
-from services.language_model.arpa_reading import is_arpa, read_arpa
-from services.language_model.arpa_writing import write_arpa
+from services.language_model.arpa.reading import is_arpa, read_arpa
+from services.language_model.arpa.writing import write_arpa
 from tests.services.language_model.examples import (
     column_of,
     grammar_model,

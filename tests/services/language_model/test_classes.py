@@ -1,6 +1,6 @@
 import numpy as np
 
-from services.language_model.classes import count_bigrams, improved, random_classes
+from services.language_model.learning.classes import count_bigrams, improved, random_classes
 
 
 def test_words_that_stand_in_the_same_places_share_a_class():

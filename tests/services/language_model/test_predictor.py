@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from services.language_model.exponential import bounded_exp
-from services.language_model.gate import Gate, gate_inputs, gated
-from services.language_model.gate_fitting import gradient, untrained_gate
-from services.language_model.gibbs import Choices, chances, learn
-from services.language_model.histories import histories
-from services.language_model.levels import Evidence
+from services.language_model.engine.exponential import bounded_exp
+from services.language_model.engine.gate import Gate, gate_inputs, gated
+from services.language_model.engine.gibbs import Choices, chances, learn
+from services.language_model.engine.histories import histories
+from services.language_model.engine.levels import Evidence
+from services.language_model.learning.gate_fitting import gradient, untrained_gate
 from tests.services.language_model.examples import METHODS, grammar_model, scorer_of, sentences
 
 

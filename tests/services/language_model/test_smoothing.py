@@ -6,9 +6,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from services.language_model.counting import count_tree
-from services.language_model.histories import histories
-from services.language_model.smoothing import FALLBACK_DISCOUNTS, estimated_discounts
+from services.language_model.engine.histories import histories
+from services.language_model.engine.smoothing import FALLBACK_DISCOUNTS, estimated_discounts
+from services.language_model.learning.counting import count_tree
 from tests.services.language_model.examples import column_of, sentences, trained
 
 

@@ -8,8 +8,8 @@ from services.documents import Document
 from services.errors import InvalidError, TooLargeError
 from services.language_model import memory
 from services.language_model.evaluation import evaluate
-from services.language_model.holding_out import hold_out
-from services.language_model.streams import read_stream
+from services.language_model.learning.holding_out import hold_out
+from services.language_model.learning.streams import read_stream
 from tests.services.language_model.examples import (
     METHODS,
     column_of,

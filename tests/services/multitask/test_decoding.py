@@ -5,9 +5,9 @@ import pytest
 
 from services.multitask import blending
 from services.multitask.blending import Blend, Frequencies, JointModel
-from services.multitask.calibration import Fold, fit_blend
 from services.multitask.decoding import Combinations, choose_labels, marginalise
 from services.multitask.labels import UNLABELLED
+from services.multitask.learning.calibration import Fold, fit_blend
 
 STARTS = np.array([0, 2, 5, 8])
 EVERY = np.array(list(product(range(2), range(2, 5), range(5, 8))))

@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from services.artifact import ignore_progress
-from services.multitask import tokens
-from services.multitask.linear import learning
+from services.multitask.learning import sampling, svms
+from services.multitask.learning.sampling import read_sample
+from services.multitask.learning.svms import learn_linear
 from services.multitask.linear.features import BLOCK_WEIGHTS, BLOCKS, feature_keys
-from services.multitask.linear.learning import learn_linear
 from services.multitask.linear.scores import compile_linear, linear_scores
-from services.multitask.tokens import read_sample, read_tokens
+from services.multitask.tokens import read_tokens
 from services.text.hashing import word_keys
 
 TEXTS = ["red red red bicycle", "a red bicycle!", "닭 소리", "smoke " + "abcdefg hij " * 200, ""]
@@ -99,11 +99,11 @@ def test_scores_are_sublinear_tf_idf_times_the_stored_weights():
 
 
 def test_the_weights_have_a_bound(monkeypatch):
-    monkeypatch.setattr(learning, "MOST_WEIGHTS", 60)
+    monkeypatch.setattr(svms, "MOST_WEIGHTS", 60)
     assert len(learn_linear(TEXTS, LABELS, [3], ignore_progress)["feature_keys"]) == 20
 
 
 def test_a_large_corpus_is_sampled_from_end_to_end(monkeypatch):
-    monkeypatch.setattr(tokens, "SAMPLED_CHARACTERS", 10)
+    monkeypatch.setattr(sampling, "SAMPLED_CHARACTERS", 10)
     sample = read_sample(list("abcdefghijklmnopqrstuvwxy"))["characters"]
     assert "".join(map(chr, sample.keys)) == "adgjmpsvy"

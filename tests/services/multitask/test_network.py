@@ -4,12 +4,12 @@ from typing import get_args
 import numpy as np
 import pytest
 
+from services.adam import Parameter, corrected_rate, update, update_rows
 from services.lanes import aligned_zeros
 from services.multitask.labels import UNLABELLED
-from services.multitask.network.adam import Parameter, corrected_rate, update, update_rows
-from services.multitask.network.convolution import gather_batch
-from services.multitask.network.layers import Network, drop_half
-from services.multitask.network.learning import choose_epochs, network_arrays, read_symbols
+from services.multitask.learning.convolution import gather_batch
+from services.multitask.learning.layers import Network, drop_half
+from services.multitask.learning.networks import choose_epochs, network_arrays, read_symbols
 from services.multitask.network.pooling import BOUNDARY, FIRST_SYMBOL, MARGIN, UNKNOWN
 from services.multitask.network.products import multiply
 from services.multitask.network.scores import NetworkScores, compile_network

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from services.multitask.network.learning import choose_wiring
+from services.multitask.learning.networks import choose_wiring
 from services.multitask.network.scores import NetworkScores
 from services.multitask.settings import ClassifierSettings
 from services.multitask.tables import compile_tables

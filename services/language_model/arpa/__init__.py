@@ -1,0 +1,1 @@
+"""The text format in which n-gram models travel between toolkits."""

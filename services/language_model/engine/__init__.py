@@ -1,0 +1,1 @@
+"""A model of one stream of symbols: its members, their tables, and how they are mixed."""
