@@ -1,25 +1,35 @@
 """Excel and OpenDocument workbooks."""
 
 import datetime
-import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import IO, Any
 
+import psutil
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from services.errors import InvalidError, TooLargeError, listed
-from services.files.decoding import BLOCK
 from services.files.grid import Cells, find_heading, grid_table
 from services.files.options import FormatOptions
 from services.files.table import Notes, Table
 
 _HEAD_ROWS = 100
-_BYTES_A_CELL = 32
-_CELL_COLUMN = re.compile(rb"""\br=["']([A-Z]+)\d""")
-_CELL_ROW = re.compile(rb"""\br=["'][A-Z]+(\d{1,9})""")
+_TRIAL = """
+import sys, python_calamine
+workbook = python_calamine.CalamineWorkbook.from_filelike(sys.stdin.buffer)
+for name in workbook.sheet_names:
+    workbook.get_sheet_by_name(name, load_merged_cells=False)
+"""
+_BYTES_OF_PYTHON = 64 * 2**20
+_WATCH_SECONDS = 0.01
 
 _DAMAGE = (
     CalamineError,
@@ -30,6 +40,9 @@ _DAMAGE = (
     RuntimeError,
     ValueError,
 )
+_TOO_MANY_CELLS = (
+    "A sheet spans too many cells. Delete what lies far from the table, or save it as CSV."
+)
 _UNREADABLE = "The file is not a workbook that can be read. Save it as .xlsx with no password."
 
 
@@ -39,7 +52,8 @@ def read_workbook(
     """The sheet that was named, or else the first visible one with the wanted columns."""
     try:
         if zipfile.is_zipfile(stream):
-            _check_size(stream, max_bytes)
+            _check_archive(stream, max_bytes)
+        _check_memory(stream, max_bytes)
         stream.seek(0)
         workbook = CalamineWorkbook.from_filelike(stream)
         names = _candidates(workbook, options.sheet)
@@ -51,7 +65,9 @@ def read_workbook(
                 tables = [table]
             if has_wanted:
                 break
-    except _DAMAGE:
+    except _DAMAGE as error:
+        if "Cell limit exceeded" in str(error):
+            raise TooLargeError(_TOO_MANY_CELLS) from None
         raise InvalidError(_UNREADABLE) from None
     table = tables[0] if tables else Table("xlsx", [], iter(()))
     if tables and len(names) > 1:
@@ -96,31 +112,29 @@ def _plain(value: Any) -> Any:
     return str(value) if isinstance(value, datetime.timedelta) else value
 
 
-def _check_size(stream: IO[bytes], max_bytes: int) -> None:
-    """A sheet is loaded whole, with every empty cell up to the farthest one that is filled."""
+def _check_archive(stream: IO[bytes], max_bytes: int) -> None:
     with zipfile.ZipFile(stream) as archive:
-        members = archive.infolist()
-        if sum(member.file_size for member in members) > max_bytes:
+        if sum(member.file_size for member in archive.infolist()) > max_bytes:
             raise TooLargeError(f"The workbook unpacks to over {max_bytes:,} bytes. Split it.")
-        for member in members:
-            # Reading it through also proves that a member is no larger than it claims.
-            with archive.open(member) as content:
-                if _cell_count(content) * _BYTES_A_CELL > max_bytes:
-                    raise TooLargeError(
-                        "A sheet spans too many cells. Delete what lies far from the table, "
-                        "or save it as CSV."
-                    )
+        if archive.testzip():  # This also proves that no member is larger than it claims.
+            raise InvalidError(_UNREADABLE)
 
 
-def _cell_count(content: IO[bytes]) -> int:
-    width = height = 0
-    window = b""
-    while block := content.read(BLOCK):
-        window = window[-32:] + block
-        height = max([height, *map(int, _CELL_ROW.findall(window))])
-        width = max([width, *map(_column_number, set(_CELL_COLUMN.findall(window)))])
-    return width * height
+def _check_memory(stream: IO[bytes], max_bytes: int) -> None:
+    """A sheet is loaded whole, with every empty cell up to the farthest one that is filled.
 
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(letters[:-8:-1]))
+    Each format hides that size in its own way, so a process that may die loads the sheets first.
+    """
+    with tempfile.TemporaryFile() as copy:
+        stream.seek(0)
+        shutil.copyfileobj(stream, copy)
+        copy.seek(0)
+        command = [sys.executable, "-P", "-c", _TRIAL]
+        with psutil.Popen(command, stdin=copy, stderr=subprocess.DEVNULL) as trial:
+            while trial.poll() is None:
+                with suppress(psutil.Error):
+                    if trial.memory_info().rss - _BYTES_OF_PYTHON > max_bytes:
+                        trial.kill()
+                time.sleep(_WATCH_SECONDS)
+    if trial.returncode < 0:
+        raise TooLargeError(_TOO_MANY_CELLS)

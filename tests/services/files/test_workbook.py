@@ -1,4 +1,5 @@
 import datetime
+import zipfile
 from contextlib import suppress
 
 import pytest
@@ -55,6 +56,27 @@ def test_a_workbook_is_measured_unpacked(save):
 def test_one_far_cell_does_not_claim_all_memory(save):
     with pytest.raises(TooLargeError, match="too many cells"):
         read_path(save(data={0: ["text"], 1_000_000: [None] * 16_000 + ["far"]}))
+
+
+def test_an_opendocument_sheet_is_read_and_measured_too(tmp_path):
+    def save(gap):
+        cell = '<table:table-cell office:value-type="string"><text:p>%s</text:p></table:table-cell>'
+        down = f'<table:table-row table:number-rows-repeated="{gap}"><table:table-cell/>'
+        right = f'<table:table-cell table:number-columns-repeated="{gap}"/>'
+        with zipfile.ZipFile(tmp_path / "book.ods", "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+            archive.writestr(
+                "content.xml",
+                f'<table:table table:name="data"><table:table-row>{cell % "text"}</table:table-row>'
+                f"{down}</table:table-row><table:table-row>{cell % 'a'}{right}{cell % 'far'}"
+                "</table:table-row></table:table>",
+            )
+        return tmp_path / "book.ods"
+
+    assert pairs(read_path(save(gap=2), max_bytes=10**6)[0]) == [("a", None)]
+    with pytest.raises(TooLargeError, match="too many cells"):
+        read_path(save(gap=5000), max_bytes=10**6)
 
 
 def test_a_workbook_damaged_anywhere_is_read_right_or_refused(save):
