@@ -4,7 +4,6 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 
 import orjson
@@ -13,6 +12,7 @@ from pydantic import Field
 from models_store import records
 from models_store.records import Record
 from models_store.revisions import Revision, revising
+from services.batching import batched
 from services.config import Config
 from services.errors import InvalidError, NotFoundError, listed
 from services.files.rows import TableReport
@@ -25,7 +25,8 @@ from services.limits import check_limit, check_text, parse_request
 from services.schema import Schema
 from services.store import Store
 
-_ITEMS_A_STEP = 2000
+_BYTES_A_STEP = 64_000_000
+"""The more rows of a long table meet in a step, the less often their item is written again."""
 
 
 class Items(Schema):
@@ -65,8 +66,7 @@ class _Editor:
 
     def register(self, parts: Iterable[Item]) -> Registration:
         """Merge tidy items by id and source."""
-        parts = iter(parts)
-        while step := [self._identified(part) for part in islice(parts, _ITEMS_A_STEP)]:
+        for step in batched(map(self._identified, parts), _BYTES_A_STEP, _bytes_of):
             stored = self.revision.find(str(part["id"]) for part in step)
             items = {key: as_item(record) for key, record in stored.items()}
             for part in step:
@@ -114,21 +114,28 @@ class _Editor:
 
     def _merge(self, earlier: Item, later: Item) -> Item:
         known, sent = earlier["outputs"] or {}, later["outputs"] or {}
-        self._replaced += sum(
-            known.get(source, output) != output for source, output in sent.items()
-        )
+        for source in known.keys() & sent.keys():
+            self._replaced += known[source] != sent[source]
         self._replaced += "label" in later and earlier.get("label") not in (None, later["label"])
         return merged(earlier, later)
 
     def _identified(self, item: Item) -> Item:
         """Without an id, equal items are all kept, and sending them again adds nothing."""
-        check_text(self._config, item.get("text") or "")
+        if text := item.get("text"):
+            check_text(self._config, text)
         if "id" not in item:
             content = orjson.dumps(item, option=orjson.OPT_SORT_KEYS)
             digest = hashlib.sha256(content).hexdigest()[:16]
             self._without_id[digest] += 1
             item["id"] = f"{digest}-{self._without_id[digest]}"
         return item
+
+
+def _bytes_of(item: Item) -> int:
+    """Roughly, in memory."""
+    maps = [output for output in (item["outputs"] or {}).values() if isinstance(output, dict)]
+    entries = len(item["outputs"] or {}) + sum(map(len, maps))
+    return 400 + 50 * entries + len(item.get("text") or "")
 
 
 @contextmanager

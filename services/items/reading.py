@@ -114,5 +114,7 @@ def as_item(record: Record) -> Item:
 
 
 def as_record(item: Item) -> Record:
-    annotations: Json = {field: item.get(field) for field in ("label", "outputs") if field in item}
+    annotations: Json = {"outputs": item["outputs"]}
+    if "label" in item:
+        annotations["label"] = item["label"]
     return Record(str(item["id"]), annotations, {}, item.get("text") or "")

@@ -1,5 +1,6 @@
 """Items from a file: a wide table, a long one, or JSON objects as the routes take them."""
 
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,16 @@ from services.documents import is_blank
 from services.errors import InvalidError, listed
 from services.files.rows import RowFile
 from services.files.table import find_column, listed_columns
+from services.files.topics import read_class
 from services.fusion.lookup import Lookup
 from services.fusion.settings import Item
 from services.items.options import ItemOptions
 from services.items.tidying import Tidier, merged
 from services.schema import Json
+
+
+class _MixedColumnError(InvalidError):
+    """Rows that came before were misread, so it is no use to skip this one."""
 
 
 class ItemFile:
@@ -30,13 +36,17 @@ class ItemFile:
 
     def parts(self, progress: Progress = ignore_progress) -> Iterator[Item]:
         """A tidy item for each row. In a long table, several rows share an id."""
-        tidy, self._layout = Tidier(), None
+        layout = self._layout = None
         for line, fields in self.rows:
-            layout = self._layout = self._layout or _Layout(self.rows.columns, self._options)
+            if layout is None:
+                layout = self._layout = _Layout(self.rows.columns, self._options)
+                tidy = Tidier(read_class) if self.rows.format == "csv" else Tidier()
             if line % 1000 == 0:
                 progress(self.rows.share_read)
             try:
                 yield tidy(layout.read(fields))
+            except _MixedColumnError as fault:
+                raise InvalidError(f"Line {line}: {fault}") from None
             except InvalidError as fault:
                 self.rows.reject(line, str(fault).rstrip("."))
 
@@ -105,18 +115,29 @@ class _Layout:
         classes: Json = {}
         maps: dict[str, dict[str, float]] = {}
         for column, cell in fields.items():
-            if cell == "" or not (source := self._owners[column]) or is_blank(cell):
-                continue
-            if source != column:
-                number = _as_number(cell)
-                # The first cell tells `vit:cat`, a probability, from `llama:8b`, a source.
-                if self._holds_numbers.setdefault(column, number is not None):
-                    if number is None:
-                        raise InvalidError(f"The column {listed([column])} must hold a number.")
-                    maps.setdefault(source, {})[column[len(source) + 1 :]] = number
-                    continue
-            classes[column] = _parsed(cell)
+            source = self._owners[column]
+            if source == column:
+                classes[column] = _parsed(cell)
+            elif source and not is_blank(cell):
+                if (probability := self._probability(column, cell)) is None:
+                    classes[column] = _parsed(cell)
+                else:
+                    maps.setdefault(source, {})[column[len(source) + 1 :]] = probability
         return classes | maps
+
+    def _probability(self, column: str, cell: Any) -> float | None:
+        """A column's first cell tells `vit:cat`, a probability, from `llama:8b`, a source."""
+        number = _as_number(cell)
+        if self._holds_numbers.setdefault(column, number is not None):
+            if number is None:
+                raise InvalidError(f"The column {listed([column])} must hold a number.")
+            return number
+        if number is not None and 0 < number < 1:
+            raise _MixedColumnError(
+                f"The column {listed([column])} holds a probability here, but began with other "
+                "text. Leave a cell empty where its source gave no output."
+            )
+        return None
 
     def _owner(self, column: str) -> str:
         """The source that a column belongs to, or "" if it is not to be read."""
@@ -144,7 +165,14 @@ class _Layout:
 def _as_number(cell: Any) -> float | None:
     try:
         return float(cell)
-    except (TypeError, ValueError):
+    except TypeError:
+        return None
+    except ValueError:
+        # No probability has thousands, so a comma can only be the decimal mark.
+        typed = unicodedata.normalize("NFKC", cell).strip().replace(",", ".")
+    try:
+        return float(typed[:-1]) / 100 if typed.endswith("%") else float(typed)
+    except ValueError:
         return None
 
 

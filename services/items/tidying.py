@@ -1,6 +1,6 @@
 """Items in the one form in which they are kept, and merging two reports on one item."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -9,7 +9,7 @@ from services.documents import is_blank
 from services.errors import InvalidError
 from services.fusion.lookup import Lookup
 from services.fusion.settings import Item, are_probabilities, faulty_output
-from services.schema import MAX_ID_LENGTH, Id, Label
+from services.schema import MAX_ID_LENGTH, Id, Label, as_label
 
 _ID, _LABEL = TypeAdapter[str](Id), TypeAdapter[str](Label)
 
@@ -17,29 +17,35 @@ _ID, _LABEL = TypeAdapter[str](Id), TypeAdapter[str](Label)
 class Tidier:
     """Spells names one way, checks probabilities, and leaves out whatever is blank."""
 
-    def __init__(self) -> None:
+    def __init__(self, read_class: Callable[[Any], Any] = as_label) -> None:
         self._names = Lookup(_name)
+        self._classes = Lookup(lambda value: "" if is_blank(value) else _name(read_class(value)))
 
     def __call__(self, item: Mapping[str, Any]) -> Item:
-        names = self._names
+        names, classes = self._names, self._classes
         outputs: dict[str, Any] = {}
         for source, output in (item.get("outputs") or {}).items():
             try:
-                if output and type(output) is dict:
+                if type(output) is str:
+                    if name := classes[output]:
+                        outputs[names[source]] = name
+                elif output and type(output) is dict:
                     if not are_probabilities(sum(output.values()), min(output.values())):
                         raise faulty_output(source)
                     outputs[names[source]] = {names[name]: float(p) for name, p in output.items()}
-                elif output != {} and not is_blank(output):
-                    outputs[names[source]] = names[output]
+                elif output not in (None, {}):
+                    outputs[names[source]] = classes[output]
             except (TypeError, OverflowError):
                 raise faulty_output(source) from None
         tidy: Item = {"outputs": outputs}
-        if not is_blank(label := item.get("label")):
-            tidy["label"] = names[label] if type(label) is str else _name(label)
-        if not is_blank(item.get("id")):
-            tidy["id"] = _checked(_ID, item["id"], "An id")
-        if not is_blank(item.get("text")):
-            tidy["text"] = str(item["text"])
+        label = item.get("label")
+        if name := _name(label) if isinstance(label, dict | list) else classes[label]:
+            tidy["label"] = name
+        if not is_blank(key := item.get("id")):
+            is_plain = type(key) is str and key.isascii() and len(key) <= MAX_ID_LENGTH
+            tidy["id"] = key if is_plain else _checked(_ID, key, "An id")
+        if not is_blank(text := item.get("text")):
+            tidy["text"] = str(text)
         return tidy
 
 

@@ -35,7 +35,7 @@ def test_items_without_an_id_are_kept_once(store):
 
 
 def test_a_large_upload_merges_across_steps_and_is_all_or_nothing(store, monkeypatch):
-    monkeypatch.setattr(editing, "_ITEMS_A_STEP", 7)
+    monkeypatch.setattr(editing, "_BYTES_A_STEP", 3000)
     monkeypatch.setattr(revisions, "_ROWS_A_TRANSACTION", 12)
     parts = [{"id": str(at), "outputs": {source: "cat"}} for source in "xyz" for at in range(30)]
     with pytest.raises(InvalidError, match=r"items\.90: .*'vit'"):

@@ -64,3 +64,20 @@ def test_a_bad_row_is_refused_with_its_line_or_skipped(read, cells):
         read(content)
     items, file = read(content, skip_bad_rows=True)
     assert (len(items), file.rows.report.rows_skipped) == (1, 1)
+
+
+@pytest.mark.parametrize("cells", ["0,8;0,2", "80%;20 %", "０.８;2E-1"])
+def test_probabilities_are_read_as_spreadsheets_write_them(read, cells):
+    items, _ = read(f"item;vit:cat;vit:dog\n1;{cells}\n")
+    assert items == [{"id": "1", "outputs": {"vit": {"cat": 0.8, "dog": 0.2}}}]
+
+
+@pytest.mark.parametrize("skip", [False, True])
+def test_a_word_above_probabilities_does_not_turn_them_into_classes(read, skip):
+    with pytest.raises(InvalidError, match=r"Line 3: .*'vit:cat'.*Leave a cell empty"):
+        read("item,vit:cat,vit:dog\n1,NA,NA\n2,0.8,0.2\n", skip_bad_rows=skip)
+
+
+def test_whole_numbers_that_pandas_wrote_with_a_point_are_the_same_classes(read):
+    items, _ = read("item,label,judge,api\n1.0,1.0,0.0,1\n")
+    assert items == [{"id": "1.0", "label": "1", "outputs": {"judge": "0", "api": "1"}}]
