@@ -1,6 +1,10 @@
-"""Column types that hold the same values on SQLite and on PostgreSQL."""
+"""Column types that hold the same values on SQLite and on PostgreSQL.
+
+Each hands SQLAlchemy plain functions, which cost half as much a value as its hooks do.
+"""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -16,13 +20,11 @@ class AnyText(TypeDecorator[str]):
     impl = Text
     cache_ok = True
 
-    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and value.replace(_ESCAPE, _ESCAPE * 2).replace("\0", f"{_ESCAPE}0")
+    def bind_processor(self, dialect: Dialect) -> Callable[[Any], Any]:
+        return _escaped
 
-    def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
-        if value is None or _ESCAPE not in value:
-            return value
-        return _ESCAPED.sub(lambda match: "\0" if match[1] == "0" else _ESCAPE, value)
+    def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], Any]:
+        return _unescaped
 
 
 class JsonText(TypeDecorator[Any]):
@@ -31,12 +33,26 @@ class JsonText(TypeDecorator[Any]):
     impl = Text
     cache_ok = True
 
-    def process_bind_param(self, value: Any, dialect: Dialect) -> str:
-        return json_text(value)
+    def bind_processor(self, dialect: Dialect) -> Callable[[Any], Any]:
+        return json_text
 
-    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
-        return value and from_json(value)
+    def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], Any]:
+        return _json_value
 
 
 def json_text(value: Any) -> str:
     return to_json(value, inf_nan_mode="null").decode()
+
+
+def _json_value(text: str | None) -> Any:
+    return text and from_json(text)
+
+
+def _escaped(text: str | None) -> str | None:
+    return text and text.replace(_ESCAPE, _ESCAPE * 2).replace("\0", f"{_ESCAPE}0")
+
+
+def _unescaped(text: str | None) -> str | None:
+    if text is None or _ESCAPE not in text:
+        return text
+    return _ESCAPED.sub(lambda match: "\0" if match[1] == "0" else _ESCAPE, text)

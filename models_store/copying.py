@@ -1,8 +1,9 @@
 """Copying a whole store as of one moment, between databases of either sort."""
 
-from sqlalchemy import insert, select
+from sqlalchemy import select
 
 from models_store.database import Database
+from models_store.inserting import insert_columns
 from models_store.tables import chunks, metadata
 
 
@@ -17,5 +18,6 @@ def copy_store(source: Database, target: Database) -> None:
     with source.reading() as reader, target.writing() as writer:
         for table in metadata.sorted_tables:
             query = select(table).execution_options(yield_per=8 if table is chunks else 1000)
-            for rows in reader.execute(query).mappings().partitions():
-                writer.execute(insert(table), [dict(row) for row in rows])
+            for rows in reader.execute(query).partitions():
+                columns = zip(table.c.keys(), zip(*rows, strict=True), strict=True)
+                insert_columns(writer, table, **dict(columns))

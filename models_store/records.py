@@ -10,6 +10,7 @@ from models_store.columns import json_text
 from models_store.tables import Query, collections, records
 
 _KEYS_A_QUERY = 2000
+_ROWS_A_FETCH = 500
 
 
 class Collection(NamedTuple):
@@ -55,7 +56,7 @@ def scan(
     if mentioning:
         annotations = type_coerce(records.c.annotations, Text)
         query = query.where(annotations.contains(json_text(mentioning), autoescape=True))
-    return _fetch(connection, collection, query.execution_options(yield_per=500))
+    return _fetch(connection, collection, query.execution_options(yield_per=_ROWS_A_FETCH))
 
 
 def browse(
@@ -105,6 +106,7 @@ def _records(collection: Collection) -> Query:
 
 def _fetch(connection: Connection, collection: Collection, query: Query) -> Iterator[Record]:
     prefix = len(collection.key(""))
-    with connection.execute(query) as rows:
-        for key, *fields in rows:
-            yield Record(key[prefix:], *fields)
+    with connection.execute(query) as result:
+        for rows in result.partitions(_ROWS_A_FETCH):
+            for key, annotations, metadata, text, position in rows:
+                yield Record(key[prefix:], annotations, metadata, text, position)

@@ -6,11 +6,13 @@ update publishes it. What a dead writer left behind is tidied away by the next.
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import repeat
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, or_, select, true, update
 
 from models_store.database import Database, LockHeldError
+from models_store.inserting import insert_columns
 from models_store.records import Collection, Record, find_records, key_conditions
 from models_store.tables import collections, new_id, records
 
@@ -32,24 +34,26 @@ class Revision:
         self._replaced: set[str] = set()
         self._characters = 0
         self._hid_rows = False
+        self._has_rows = bool(base.size)
 
     def find(self, ids: Iterable[str]) -> dict[str, Record]:
         """Records as they now stand, this revision's changes included."""
         wanted = set(ids)
+        written = wanted - self._replaced if self._has_rows else ()
         with self._database.reading() as connection:
-            found = find_records(connection, self._draft, wanted - self._replaced)
+            found = find_records(connection, self._draft, written)
         return found | {key: self._added[key] for key in wanted if key in self._added}
 
     def add(self, record: Record) -> None:
         self.size += 1
         self._texts_changed = True
         self._next_position += 1
-        self._buffer(record._replace(position=self._next_position - 1))
+        self._buffer(record, self._next_position - 1)
 
     def replace(self, old: Record, new: Record) -> None:
         self._texts_changed |= new.text != old.text
         self._replaced.add(old.id)
-        self._buffer(new._replace(position=old.position))
+        self._buffer(new, old.position)
 
     def remove(self, record: Record) -> None:
         self.size -= 1
@@ -82,8 +86,8 @@ class Revision:
         with self.publishing(summary):
             pass
 
-    def _buffer(self, record: Record) -> None:
-        self._added[record.id] = record
+    def _buffer(self, record: Record, position: int) -> None:
+        self._added[record.id] = Record(*record[:-1], position)
         self._characters += len(record.text)
         self._hide_if_many()
 
@@ -99,23 +103,24 @@ class Revision:
                 connection.execute(update(records).where(among).values(until=number))
             self._insert(connection)
         self._hid_rows |= bool(self._replaced)
+        self._has_rows = True
         self._added, self._replaced, self._characters = {}, set(), 0
 
     def _insert(self, connection: Connection) -> None:
-        rows = [
-            {
-                "key": self.base.key(record.id),
-                "since": self._draft.revision,
-                "collection_id": self.base.id,
-                "position": record.position,
-                "annotations": record.annotations,
-                "metadata": record.metadata,
-                "text": record.text,
-            }
-            for record in self._added.values()
-        ]
-        if rows:
-            connection.execute(insert(records), rows)
+        if not self._added:
+            return
+        ids, annotations, metadata, texts, positions = zip(*self._added.values(), strict=True)
+        insert_columns(
+            connection,
+            records,
+            key=map(self.base.key, ids),
+            since=repeat(self._draft.revision),
+            collection_id=repeat(self.base.id),
+            position=positions,
+            annotations=annotations,
+            metadata=metadata,
+            text=texts,
+        )
 
 
 @contextmanager

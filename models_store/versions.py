@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
+from itertools import count, repeat
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
 from models_store import chunks
 from models_store.database import Database, LockHeldError
+from models_store.inserting import insert_columns
 from models_store.tables import bindings, hypotheses, models, versions
 
 HypothesisRow = tuple[str, str, str, str, float]
@@ -50,12 +52,13 @@ def write_hidden(
     with database.writing() as connection:
         header = {"id": version_id, "model_id": model_id, "created_at": 0}
         connection.execute(insert(versions), header | contents._asdict())
-    names = ("version_id", "position", *_HYPOTHESIS)
     for start in range(0, len(rows), _ROWS_A_TRANSACTION):
-        numbered = enumerate(rows[start : start + _ROWS_A_TRANSACTION], start)
-        batch = [dict(zip(names, (version_id, at, *row), strict=True)) for at, row in numbered]
+        values = zip(*rows[start : start + _ROWS_A_TRANSACTION], strict=True)
+        place = {"version_id": repeat(version_id), "position": count(start)}
         with database.writing() as connection:
-            connection.execute(insert(hypotheses), batch)
+            insert_columns(
+                connection, hypotheses, **place, **dict(zip(_HYPOTHESIS, values, strict=True))
+            )
 
 
 def publish(connection: Connection, version_id: str, number: int, now: float) -> None:

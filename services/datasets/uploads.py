@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from models_store.records import Record
 from models_store.revisions import Revision, revising
+from services.batching import batched
 from services.config import Config
 from services.datasets.labels import annotations_of, merge, presume
 from services.datasets.reading import DATASET
@@ -20,8 +21,8 @@ from services.limits import check_nesting, check_text, parse_request
 from services.schema import Json, Schema
 from services.store import Store
 
-_DOCUMENTS_A_STEP = 2000
-_CHARACTERS_A_STEP = 8_000_000
+_BYTES_A_STEP = 4_000_000
+_BYTES_A_RECORD = 2000
 
 
 class RepeatedIdError(InvalidError):
@@ -66,7 +67,8 @@ class Upload:
         blank: Callable[[], Json] = dict,
     ) -> None:
         """`blank` gives the labels that a blank stands for, which replace none that is stored."""
-        for step in _in_steps(self._record(document, derived_prefix) for document in documents):
+        records = (self._record(document, derived_prefix) for document in documents)
+        for step in batched(records, _BYTES_A_STEP, lambda sent: _BYTES_A_RECORD + len(sent.text)):
             found = self.revision.find(sent.id for sent in step) if self.revision.base.size else {}
             presumed = blank()
             for sent in step:
@@ -74,19 +76,22 @@ class Upload:
                 if presumed:
                     known = stored.annotations if stored else {}
                     sent = sent._replace(annotations=presume(sent.annotations, known, presumed))
-                self._counts["unjudged"] += not sent.annotations
+                if not sent.annotations:
+                    self._counts["unjudged"] += 1
                 if stored:
                     self._update(stored, sent)
                 else:
-                    self._add(sent)
+                    self.revision.add(sent)
+                    self.tally.count(sent.annotations)
             self.tally.check(self._config)
 
     def receipt(self) -> Receipt:
         counts, before = self._counts, Tally(self.revision.base.summary)
+        added = self.revision.size - self.revision.base.size
         return Receipt(
-            added=counts["added"],
+            added=added,
             updated=counts["updated"],
-            unchanged=len(self._ids) - counts["added"] - counts["updated"],
+            unchanged=len(self._ids) - added - counts["updated"],
             total=self.revision.size,
             changed_labels=counts["changed"],
             unjudged=counts["unjudged"],
@@ -112,12 +117,9 @@ class Upload:
         self._copies[digest] += 1
         return digest if self._copies[digest] == 1 else f"{digest}-{self._copies[digest]}"
 
-    def _add(self, sent: Record) -> None:
-        self.revision.add(sent)
-        self.tally.count(sent.annotations)
-        self._counts["added"] += 1
-
     def _update(self, stored: Record, sent: Record) -> None:
+        if sent[:-1] == stored[:-1]:  # All but the position.
+            return
         merged = merge(stored.annotations, sent.annotations, self.tally.listed)
         filled = {key: value for key, value in sent.metadata.items() if not is_blank(value)}
         updated = stored._replace(
@@ -184,15 +186,3 @@ def add_json(store: Store, name: str, body: bytes, replace: bool) -> Receipt:
     """From a request's bytes, so that checking many documents need not hold up the server."""
     documents = Documents.model_validate(parse_request(store.config, body)).documents
     return add_documents(store, name, documents, replace=replace)
-
-
-def _in_steps(records: Iterable[Record]) -> Iterator[list[Record]]:
-    step: list[Record] = []
-    characters = 0
-    for record in records:
-        step.append(record)
-        characters += len(record.text)
-        if len(step) == _DOCUMENTS_A_STEP or characters > _CHARACTERS_A_STEP:
-            yield step
-            step, characters = [], 0
-    yield step

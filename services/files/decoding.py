@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import re
 from collections.abc import Iterator
 from functools import partial
 from typing import IO, TextIO
@@ -20,7 +19,6 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp949", "cp932", "gb180
 
 # A byte that does not decode becomes a surrogate, so that its row can be named, or skipped.
 codecs.register_error("mark", lambda error: ("\udcff", error.end))
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def detect_encoding(stream: IO[bytes]) -> str:
@@ -49,7 +47,11 @@ def decode(stream: IO[bytes], encoding: str) -> TextIO:
 
 
 def is_undecodable(text: str) -> bool:
-    return not text.isascii() and _SURROGATE.search(text) is not None
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return True
+    return False
 
 
 def bounded_lines(start: str, rest: TextIO) -> Iterator[str]:

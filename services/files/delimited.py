@@ -79,9 +79,11 @@ def read_delimited(lines: Iterator[str], layout: Layout, header: bool) -> Table:
 def _dialect(lines: Sequence[str], delimiter: str, quote: str | None) -> Dialect:
     """Many programs write tabs between cells and leave quotes as they are."""
     quoted, bare = Dialect(delimiter, quote or '"'), Dialect(delimiter, NONE)
-    if quote is None and delimiter == "\t" and _faults(lines, bare) < _faults(lines, quoted):
-        return bare
-    return quoted
+    if quote or delimiter != "\t":
+        return quoted
+    if "\t" not in "".join(lines[:_HEAD_RECORDS]):
+        lines = lines[:_HEAD_RECORDS]  # Hardly a table with tabs, so it is not worth more.
+    return bare if _faults(lines, bare) < _faults(lines, quoted) else quoted
 
 
 def _faults(lines: Sequence[str], dialect: Dialect) -> int:
@@ -129,7 +131,7 @@ def _records(
         else:
             if len(taken) > 1 and _look_like_rows(taken, dialect.delimiter, len(cells)):
                 notes.add(_SWALLOWED, line)
-            if any(map(is_undecodable, taken)):
+            if is_undecodable("".join(taken)):
                 yield BadRow(line, UNDECODABLE)
             elif any(map(str.strip, cells)):
                 yield Cells(line, cells)

@@ -17,6 +17,7 @@ from services.files.table import Notes, Row, listed_columns
 from services.files.topics import BadCellError, TopicCells, read_class, read_verdict
 from services.schema import Json, as_label, as_text
 
+_OBJECTS = ("judgements", "labels", "metadata")
 _PREVIEW_ROWS = 10
 _PREVIEW_CELL_LENGTH = 500
 
@@ -82,6 +83,7 @@ class _DocumentReader:
     def __init__(self, columns: list[str], format: str, options: DocumentOptions) -> None:
         self._options, self._format = options, format
         self._mark = find_mark(columns, format)
+        self._drops_blanks = format in ("csv", "xlsx") and self._mark is None
         self._columns: list[str] = []
         self._used: set[str] = set()
         self.roles = Roles()
@@ -106,22 +108,19 @@ class _DocumentReader:
 
     def read(self, row: Row) -> Document:
         line, fields = row
-        if self._format in ("csv", "xlsx"):
-            fields = {
-                key: cell for key, cell in fields.items() if key in self._used or not is_blank(cell)
-            }
+        roles, used = self.roles, self._used
         if self._mark is not None:
-            fields = dict.fromkeys(self._used, "") | restore(fields, self._format, self._mark)
-        rest = {key: value for key, value in fields.items() if key not in self._used}
-        judgements, labels, metadata = (_pop_object(rest, key) for key in _OBJECTS)
-        known = {
-            "id": self._id(fields),
-            "text": self._text(fields),
-            "topics": self._topics(fields, line),
-            "judgements": judgements | self._verdicts(fields),
-            "labels": labels | self._classes(fields),
-            "metadata": rest | metadata,
-        }
+            fields = dict.fromkeys(used, "") | restore(fields, self._format, self._mark)
+        # What is empty is left out, which halves the time that pydantic takes.
+        known = {"id": self._id(fields), "text": self._text(fields)}
+        if roles.topics_column is not None:
+            known["topics"] = self._topics(fields.get(roles.topics_column), line)
+        if not used.issuperset(fields):
+            known |= self._rest(fields)
+        if roles.topic_columns:
+            known["judgements"] = known.get("judgements", {}) | self._verdicts(fields)
+        if roles.label_columns:
+            known["labels"] = known.get("labels", {}) | self._classes(fields)
         try:
             document = Document.model_validate(known)
         except ValidationError as error:
@@ -138,6 +137,8 @@ class _DocumentReader:
 
     def _text(self, fields: Json) -> str:
         columns = self.roles.text_column
+        if len(columns) == 1 and isinstance(text := fields.get(columns[0]), str):
+            return text
         parts = [as_text(fields[column]) for column in columns if column in fields]
         if not parts:
             raise BadCellError(f"it has no field {listed_columns(columns)}; add it")
@@ -145,10 +146,23 @@ class _DocumentReader:
             raise BadCellError(f"{listed_columns(columns)} must be text, not a list or an object")
         return "\n".join(str(part) for part in parts if part)
 
-    def _topics(self, fields: Json, line: int) -> list[str] | None:
-        if self.roles.topics_column is None:
-            return None
-        topics = self.topics.read(fields.get(self.roles.topics_column), line)
+    def _rest(self, fields: Json) -> Json:
+        """What the columns without a role hold: a document's own objects, or else metadata."""
+        objects: Json = {}
+        metadata: Json = {}
+        for key, value in fields.items():
+            if key in self._used:
+                continue
+            if key in _OBJECTS and isinstance(value, dict | None):
+                objects |= {key: value} if value else {}
+            elif not (self._drops_blanks and is_blank(value)):
+                metadata[key] = value
+        if metadata:
+            objects["metadata"] = metadata | objects.get("metadata", {})
+        return objects
+
+    def _topics(self, cell: Any, line: int) -> list[str] | None:
+        topics = self.topics.read(cell, line)
         if topics is None:
             self.blank_cells += 1
             return [] if self._options.blank == "negative" else None
@@ -178,14 +192,6 @@ class _DocumentReader:
                 "name it in topics_column, topic_columns or label_columns."
             )
         return warnings
-
-
-_OBJECTS = ("judgements", "labels", "metadata")
-
-
-def _pop_object(fields: Json, key: str) -> Json:
-    """A field of a document's own form. With any other value it is metadata like the rest."""
-    return fields.pop(key, None) or {} if isinstance(fields.get(key), dict | None) else {}
 
 
 class Preview(BaseModel):

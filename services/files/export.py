@@ -48,7 +48,7 @@ def _write_csv(documents: Iterable[Document], columns: Columns, path: Path) -> N
         writer.writerow(escape(name, "csv") for name in columns.header())
         for cells in map(columns.cells, documents):
             writer.writerow(
-                escape(cell, "csv") if isinstance(cell, str) else cell for cell in cells
+                [cell and escape(cell, "csv") if isinstance(cell, str) else cell for cell in cells]
             )
 
 

@@ -115,7 +115,7 @@ def _named(
         elif values == titles or (values[0] == marked_title and values[1:] == titles[1:]):
             notes.add("Repeats of the header were left out", line)
         else:
-            if not all(map(is_blank, values[named:])):
+            if len(values) > named and not all(map(is_blank, values[named:])):
                 notes.add(_SPILLED, line)
             yield Row(line, dict(zip(columns, values, strict=False)))
 

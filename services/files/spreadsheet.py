@@ -9,6 +9,7 @@ late for one, goes into a cell of JSON under `judgements`, `labels` or `metadata
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -27,22 +28,23 @@ _MOST_COLUMNS_A_GROUP = 1000
 _MOST_TEXT_COLUMNS = 50
 _RESERVED = re.compile(rf"id|text|topics|({'|'.join(_GROUPS)})(\..*)?|{MARK}.*")
 
-# What would be taken for more than text, and the mark that is put into it to prevent that. In CSV
-# it is a formula. In a workbook it is XlsxWriter's markup and escapes, and the mark is invisible.
-_HAZARDS = {
-    "csv": ("'", r"\A", r"(\s*[=+\-@]|[\t\r])"),
-    "xlsx": ("\u2060", r"\A<|_", r"(r>|x[0-9A-Fa-f]{4})"),
-}
+# What would be taken for more than text gets a mark put into it, which prevents that. In CSV it is
+# a formula. In a workbook it is XlsxWriter's markup and escapes, and the mark is invisible.
+_FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
+_JOINER = "\u2060"
+_MARKUP = re.compile(rf"(\A<|_)({_JOINER}*(?:r>|x[0-9A-Fa-f]{{4}}))")
 
 
 def escape(cell: str, format: str) -> str:
-    mark, before, after = _HAZARDS[format]
-    return re.sub(f"({before})(?={mark}*{after})", rf"\1{mark}", cell)
+    if format == "csv":
+        return f"'{cell}" if _FORMULA.match(cell) else cell
+    return _MARKUP.sub(lambda match: match[1] + _JOINER + match[2], cell)
 
 
 def unescape(cell: str, format: str) -> str:
-    mark, before, after = _HAZARDS[format]
-    return re.sub(f"({before}){mark}(?={mark}*{after})", r"\1", cell) if mark in cell else cell
+    if format == "csv":
+        return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+    return _MARKUP.sub(lambda match: match[1] + match[2].removeprefix(_JOINER), cell)
 
 
 class Columns:
@@ -54,10 +56,12 @@ class Columns:
         not_text: set[str] = set()
         like_json: set[str] = set()
         for document in documents:
-            for group in _GROUPS:
-                self._make_room(group, getattr(document, group))
-            for key in document.metadata.keys() & self._keys["metadata"].keys():
-                value = document.metadata[key]
+            for group, keys in self._keys.items():
+                if not (entries := getattr(document, group)).keys() <= keys.keys():
+                    self._make_room(group, entries)
+            for key, value in document.metadata.items():
+                if key not in self._keys["metadata"]:
+                    continue
                 if not isinstance(value, str) or is_blank(value):
                     not_text.add(key)
                 elif _from_json(value) != value:
@@ -81,12 +85,12 @@ class Columns:
         return [*names, f"{MARK} {_to_json(self._text_columns)}" if self._text_columns else MARK]
 
     def cells(self, document: Document) -> list[Cell]:
-        cells: list[Cell] = [document.id or "", document.text, _topics_cell(document.topics)]
+        topics = "" if document.topics is None else _topics_cell(*document.topics)
+        cells: list[Cell] = [document.id or "", document.text, topics]
         for group, keys in self._keys.items():
             entries = getattr(document, group)
-            cells += [
-                self._cell(group, key, entries[key]) if key in entries else "" for key in keys
-            ]
+            for key in keys:
+                cells.append(self._cell(group, key, entries[key]) if key in entries else "")
             if group in self._overflowing:
                 rest = {key: value for key, value in entries.items() if key not in keys}
                 cells.append(_to_json(rest) if rest else "")
@@ -109,17 +113,16 @@ def _makes_column(group: str, key: str) -> bool:
     return is_plain and not (group == "metadata" and _RESERVED.fullmatch(key))
 
 
-def _topics_cell(topics: list[str] | None) -> str:
-    if topics is None:
-        return ""
+@lru_cache(maxsize=1000)
+def _topics_cell(*topics: str) -> str:
     joined = f"{TOPIC_SEPARATOR} ".join(topics)
-    reads_back = topics and TopicCells(TOPIC_SEPARATOR).read(joined, 0) == topics
+    reads_back = topics and TopicCells(TOPIC_SEPARATOR).read(joined, 0) == list(topics)
     return joined if reads_back else _to_json(topics)
 
 
 def find_mark(columns: list[str], format: str) -> list[str] | None:
     """The columns of text that the mark lists, or None if the file is not an export of ours."""
-    for column in columns if format in _HAZARDS else ():
+    for column in columns if format in ("csv", "xlsx") else ():
         if column.startswith(MARK):
             names = _from_json(unescape(column, format).removeprefix(MARK))
             return names if isinstance(names, list) else []
@@ -128,16 +131,17 @@ def find_mark(columns: list[str], format: str) -> list[str] | None:
 
 def restore(cells: Json, format: str, text_columns: list[str]) -> Json:
     """The fields that a row of an export would have as JSON, but for its topics."""
-    fields: Json = {group: {} for group in _GROUPS}
+    fields: Json = {"judgements": {}, "labels": {}, "metadata": {}}
     for column, cell in cells.items():
-        column = unescape(column, format)
         cell = unescape(cell, format) if isinstance(cell, str) else cell
-        group, dot, key = column.partition(".")
         if column in ("id", "text", "topics"):
             fields[column] = cell
-        elif is_blank(cell):
             continue
-        elif column in _GROUPS:
+        if is_blank(cell):
+            continue
+        column = unescape(column, format)
+        group, dot, key = column.partition(".")
+        if column in _GROUPS:
             entries = _from_json(cell)
             if not isinstance(entries, dict):
                 raise BadCellError(f"column {column!r} must hold a JSON object")

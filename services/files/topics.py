@@ -19,6 +19,7 @@ _SEPARATOR = re.compile(r"[,;|\n]")
 _LIST = re.compile(r"""\[\s*(["'\d][^\[\]]*)?\]|\[\s*["'].*["']\s*\]""", re.DOTALL)
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9]\d*))\.0")
 _MOST_REMEMBERED = 100_000
+_MOST_CELLS = 1000
 
 
 class BadCellError(Exception):
@@ -46,9 +47,19 @@ class TopicCells:
         self._separator = separator
         self._topics: set[str] = set()
         self._unsplit: dict[str, int] = {}
+        self._seen: dict[str, list[str] | None] = {}
 
     def read(self, cell: Any, line: int) -> list[Any] | None:
         """The topics in a cell: a list, a list written out, or names. None if it names none."""
+        if not isinstance(cell, str):
+            return self._read(cell, line)
+        if cell not in self._seen:
+            if len(self._seen) == _MOST_CELLS:
+                self._seen.clear()
+            self._seen[cell] = self._read(cell, line)
+        return self._seen[cell]
+
+    def _read(self, cell: Any, line: int) -> list[Any] | None:
         if isinstance(cell, str) and self._separator != NONE and _LIST.fullmatch(cell.strip()):
             cell = _written_list(cell)
         if isinstance(cell, list):

@@ -4,7 +4,7 @@ import pytest
 
 from services.errors import InvalidError
 from services.files import json_rows
-from tests.services.files.reading import pairs
+from tests.services.files.reading import pairs, read_path
 
 ROWS = [{"text": 'A "]," 밀', "topics": ["a"], "n": -1.5e3}, {"text": "B", "topics": []}]
 LINES = "".join(json.dumps(row) + "\n" for row in ROWS)
@@ -88,3 +88,10 @@ def test_a_field_gets_its_role_however_late_it_comes(read):
 def test_a_late_rival_for_a_role_is_refused(read):
     with pytest.raises(InvalidError, match=r"Line 1501: .*topics_column"):
         read('{"text": "a", "label": "x"}\n' * 1500 + '{"text": "b", "topics": []}', "a.jsonl")
+
+
+@pytest.mark.parametrize("field", ['"size": 1e999', '"metadata": {"sizes": [1, -1e999]}'])
+def test_a_number_that_cannot_be_kept_is_refused(tmp_path, field):
+    (tmp_path / "a.jsonl").write_text(f'{{"text": "a", "size": 1e308}}\n{{"text": "b", {field}}}')
+    with pytest.raises(InvalidError, match="Line 2: metadata: a number is too large"):
+        read_path(tmp_path / "a.jsonl")
