@@ -28,6 +28,7 @@ class Config(BaseSettings):
 
     cache_mb: PositiveInt = 8192
     cache_models: PositiveInt = 256
+    index_mb: PositiveInt = 2048
     queue_requests: PositiveInt = 512
     queue_mb: PositiveInt = 256
     queue_jobs: PositiveInt = 1000

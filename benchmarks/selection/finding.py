@@ -10,27 +10,33 @@ import pandas as pd
 
 from benchmarks.filtering.corpora import COHEN
 from benchmarks.harness import print_table
-from benchmarks.selection.reviewer import (
-    Reviewer,
-    batch_size,
+from benchmarks.selection.pools import (
+    STARTS,
+    TOPICS,
     commonest_topics,
-    draw_start,
+    distinct,
     read_split,
-    serving,
     truth_of,
-    upload_texts,
+    with_median,
 )
-from benchmarks.selection.training import STARTS, TOPICS, with_median
-from services.corpus import fingerprints
+from benchmarks.selection.reviewer import Reviewer, batch_size, draw_start, serving, upload_texts
 
 RECALL = 0.95
 REVIEW_STARTS = 10
 COHEN_LABELS = ("included", "passed-abstract-screening")
+BLIND = {
+    "agnews-small": ["Business", "Sci/Tech", "Sports", "World"],
+    "sms-spam": ["spam"],
+    "nsmc": ["negative", "positive"],
+    "ohsumed": ["C04", "C10", "C14", "C23"],
+}
+"""Topics of test splits on which no setting of the ranking was chosen."""
+BLIND_POOL, BLIND_SHARE = 5000, 0.03
 
 
 def find(data):
     """Labels for each relevant Reuters story; the median of the starts."""
-    rows = _distinct(read_split(data, "reuters", "train"))
+    rows = distinct(read_split(data, "reuters", "train"))
     with serving() as api:
         race = _racing(api, "reuters", rows)
 
@@ -47,7 +53,7 @@ def reviews(data):
 
     def measure():
         for review in COHEN:
-            rows = _distinct(read_split(data, review, "train", "test"))
+            rows = distinct(read_split(data, review, "train", "test"))
             name = review.removeprefix("cohen/")
             race = _racing(api, name, rows)
             for label in COHEN_LABELS:
@@ -59,6 +65,25 @@ def reviews(data):
     header = ["Review", "Label", "Documents", "Relevant", "`find`", "ASReview", "Starts won"]
     with serving() as api:
         print_table(header, measure())
+
+
+def blind(data):
+    """Pools with at most 3% relevant. Documents read are the median of the starts."""
+
+    def measure(corpus, topic):
+        rows = _thinned(distinct(read_split(data, corpus, "test")), topic)
+        truth = truth_of(rows, topic)
+        read = np.median(_racing(api, "pool", rows)(topic, STARTS), axis=0).astype(int).tolist()
+        advised = _follow_advice(api, "advised", truth, seed=0)
+        api.ok("DELETE", "/v1/datasets/pool")
+        return [f"{corpus}: {topic}", len(rows), int(truth.sum()), *read, *advised]
+
+    lines = (measure(corpus, topic) for corpus, topics in BLIND.items() for topic in topics)
+    advice = ["Recall when advised to stop", "Share read by then", "Estimated / true remaining"]
+    with serving() as api:
+        print_table(
+            ["Pool", "Documents", "Relevant", "`find`", "ASReview", *advice], with_median(lines)
+        )
 
 
 def stopping(data):
@@ -74,7 +99,7 @@ def stopping(data):
         pools, topics = groups[group]
         outcomes = []
         for pool in pools:
-            rows = _distinct(read_split(data, *pool))
+            rows = distinct(read_split(data, *pool))
             upload_texts(api, "pool", [row["text"] for row in rows])
             # Four reviews are few, so each gets several starts.
             runs = (
@@ -94,10 +119,13 @@ def stopping(data):
         print_table(header, map(measure, groups))
 
 
-def _distinct(rows):
-    """termsift offers one copy of a text, so the peer is spared the others too."""
-    first = np.unique(fingerprints([row["text"] for row in rows]), return_index=True)[1]
-    return [rows[place] for place in np.sort(first)]
+def _thinned(rows, topic):
+    """A random pool of bounded size, in which the topic is rare."""
+    random, truth = np.random.default_rng(0), truth_of(rows, topic)
+    others = random.permutation(np.flatnonzero(~truth))[: round(BLIND_POOL * (1 - BLIND_SHARE))]
+    most = round(len(others) * BLIND_SHARE / (1 - BLIND_SHARE))
+    relevant = random.permutation(np.flatnonzero(truth))[:most]
+    return [rows[row] for row in random.permutation(np.append(others, relevant))]
 
 
 def _default_asreview_model():

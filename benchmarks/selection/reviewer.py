@@ -1,12 +1,10 @@
 """A reviewer who knows every answer, and works through the HTTP routes."""
 
 import tempfile
-from collections import Counter
 from contextlib import contextmanager
 
 import numpy as np
 
-from benchmarks.harness import read_rows
 from tests.support.server import Server
 
 _DOCUMENTS_A_CALL = 10_000
@@ -14,22 +12,11 @@ _DOCUMENTS_A_CALL = 10_000
 
 @contextmanager
 def serving():
-    with tempfile.TemporaryDirectory() as folder, Server(data_dir=folder, workers=1) as server:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Server(data_dir=folder, workers=1, warm_up=False) as server,
+    ):
         yield server.api
-
-
-def read_split(data, corpus, *splits):
-    folder = data / "filtering" / corpus
-    return [row for split in splits for row in read_rows(folder / f"{split}.jsonl.gz")]
-
-
-def commonest_topics(rows, count):
-    counts = Counter(topic for row in rows for topic in row["topics"])
-    return [topic for topic, _ in counts.most_common(count)]
-
-
-def truth_of(rows, topic):
-    return np.array([topic in row["topics"] for row in rows])
 
 
 def upload_texts(api, dataset, texts):

@@ -8,14 +8,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
 from benchmarks.harness import print_table
-from benchmarks.selection.reviewer import (
-    Reviewer,
-    draw_start,
-    read_split,
-    serving,
-    truth_of,
-    upload_texts,
-)
+from benchmarks.selection.pools import read_split, truth_of
+from benchmarks.selection.reviewer import Reviewer, draw_start, serving, upload_texts
 
 DOCUMENTS = 100_000
 TOPIC = "grain"

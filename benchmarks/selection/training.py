@@ -1,6 +1,7 @@
 """How few labels make a good filter: chosen before they are known, and afterwards."""
 
 import json
+from dataclasses import replace
 from itertools import tee
 
 import numpy as np
@@ -10,20 +11,17 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.filtering.corpora import train_filter
 from benchmarks.harness import as_corpus, print_table
-from benchmarks.selection.reviewer import (
-    Reviewer,
-    batch_size,
+from benchmarks.selection.pools import (
+    STARTS,
+    TOPICS,
     commonest_topics,
-    draw_start,
     read_split,
-    serving,
     truth_of,
-    upload_texts,
+    with_median,
 )
+from benchmarks.selection.reviewer import Reviewer, batch_size, draw_start, serving, upload_texts
 from services.errors import InvalidError
 
-TOPICS = 12
-STARTS = 3
 STRATEGIES = ("auto", "max-error", "criticality", "random")
 
 
@@ -48,6 +46,8 @@ class Reuters:
         return f1_score(truth_of(self._test, topic), accepted)
 
     def filter_f1(self, topic, chosen):
+        """`next` and `select` mark their topic as picked, which changes its threshold."""
+        picked = frozenset([topic] if len(chosen) < len(self.rows) else [])
         documents = (
             {
                 "text": self.rows[row]["text"],
@@ -56,7 +56,7 @@ class Reuters:
             for row in chosen
         )
         try:
-            scorer = train_filter(as_corpus(documents))
+            scorer = train_filter(replace(as_corpus(documents), picked=picked))
         except InvalidError:  # Too few labels of one kind.
             return 0.0
         return f1_score(truth_of(self._test, topic), scorer.accept(self._test_texts)[:, 0])
@@ -111,17 +111,6 @@ def select(data):
         columns = [f"`{strategy}`: {what}" for strategy in STRATEGIES for what in ("data", "F1")]
         header = ["Topic", *columns, "`auto`: F1 of a filter"]
         print_table(header, with_median(map(measure, reuters.topics)))
-
-
-def with_median(lines):
-    """The lines of a table as they come, and then the median of each column."""
-    seen = []
-    for line in lines:
-        seen.append(line[1:])
-        yield line
-    medians = np.median(seen, axis=0).tolist()
-    cells = zip(medians, seen[0], strict=True)
-    yield ["**Median**", *(f"{cell:,g}" if isinstance(like, int) else cell for cell, like in cells)]
 
 
 def _counter(judge, topic, everything):

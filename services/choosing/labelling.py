@@ -7,6 +7,7 @@ from models_store.records import Collection
 from services.children import Children
 from services.choosing.cache import Cache
 from services.choosing.pools import Judged, StoredPool, read_judged, read_pool
+from services.config import MEGABYTE
 from services.datasets.editing import editing
 from services.datasets.reading import find_dataset
 from services.datasets.tally import Tally
@@ -16,8 +17,9 @@ from services.selection.settings import NextRequest
 from services.selection.stopping import review
 from services.store import Store
 
-_pools = Cache[StoredPool](capacity=8)
-_judged = Cache[Judged](capacity=64)
+_pools = Cache[StoredPool](StoredPool.bytes_taken)
+_judged = Cache[Judged](Judged.bytes_taken)
+_SHARE_OF_VERDICTS = 1 / 8
 
 
 def next_documents(store: Store, children: Children, name: str, request: NextRequest) -> Offers:
@@ -41,7 +43,7 @@ def next_documents(store: Store, children: Children, name: str, request: NextReq
             if record
         ],
         basis=chosen.basis,
-        progress=review(verdicts, chosen.expected, request.goal),
+        progress=review(verdicts, chosen.remaining),
         warnings=list(_warnings(dataset, request, query_is_known=query is not None)),
     )
 
@@ -54,7 +56,8 @@ def _current_pool(
             return kept
         return children.call_now(read_pool, store, dataset.name, language)
 
-    return _pools.refresh((dataset.id, language), update)
+    room = store.config.index_mb * MEGABYTE * (1 - _SHARE_OF_VERDICTS)
+    return _pools.refresh((dataset.id, language), update, int(room))
 
 
 def _current_judged(store: Store, children: Children, dataset: Collection, topic: str) -> Judged:
@@ -65,7 +68,8 @@ def _current_judged(store: Store, children: Children, dataset: Collection, topic
                 return kept.taking(records.changed_since(connection, latest, kept.revision), latest)
         return children.call_now(read_judged, store, dataset.name, topic)
 
-    return _judged.refresh((dataset.id, topic), update)
+    room = store.config.index_mb * MEGABYTE * _SHARE_OF_VERDICTS
+    return _judged.refresh((dataset.id, topic), update, int(room))
 
 
 def _note_picked(store: Store, name: str, topic: str) -> None:

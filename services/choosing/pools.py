@@ -18,6 +18,9 @@ from services.selection.learner import Verdicts
 from services.selection.pool import Pool, build_pool
 from services.store import Store
 
+_BYTES_PER_ID = 160
+"""A short string with its entry in a dict."""
+
 
 class StoredPool(NamedTuple):
     pool: Pool
@@ -26,6 +29,9 @@ class StoredPool(NamedTuple):
     row_of_id: dict[str, int]
     """Copies share a row, and documents without text have none."""
     text_revision: int
+
+    def bytes_taken(self) -> int:
+        return self.pool.bytes_taken() + _BYTES_PER_ID * len(self.row_of_id)
 
     def mask(self, ids: Iterable[str]) -> Flags:
         mask = np.zeros(self.pool.size + 1, np.bool_)
@@ -56,6 +62,9 @@ class Judged(NamedTuple):
     by_id: dict[str, bool]
     is_exhaustive: bool
     revision: int
+
+    def bytes_taken(self) -> int:
+        return _BYTES_PER_ID * len(self.by_id)
 
     def can_follow(self, dataset: Collection) -> bool:
         """Whether the records that have changed since tell all, and are only relabelled ones."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Doubles, Floats, Indices
+from services.arrays import Doubles, Flags, Floats, Indices
 from services.corpus import IRRELEVANT, RELEVANT, UNJUDGED
 from services.linear.logistic import Prior, fit_rising, sigmoid
 from services.linear.rows import Rows, column_counts, stack_rows
@@ -24,17 +24,25 @@ _RELEVANT_FOR_HALF_TRUST = 50
 _CURVE = Prior((5.0, 0.0), (0.1, 0.1), least_slope=0.5, most_slope=6.0)
 """For a margin and 1. A steeper curve comes from the way the judged texts were chosen, and would
 hide the relevant ones with low margins."""
+_FREE_CURVE = Prior((5.0, 0.0), (0.01, 0.01), least_slope=0.5)
 
 
 class Learner(NamedTuple):
     svm: Svm
     judged: Indices
     """The judged rows, from the one that pulls most on the weights."""
-    intercept: float
-    slope: float
+    held_out: Floats
+    """About the margins that the judged texts would have if they were new."""
+    outcomes: Flags
+    """Which of those are relevant."""
 
     def probabilities(self, margins: Floats) -> Doubles:
-        return sigmoid(self.intercept + self.slope * margins)
+        return _curve(self.held_out, self.outcomes, _CURVE, margins)
+
+    def least_probabilities(self, margins: Floats) -> Doubles:
+        """By a curve that also takes all of these texts for irrelevant, and may be steep."""
+        outcomes = np.append(self.outcomes, np.zeros(len(margins), np.bool_))
+        return _curve(np.append(self.held_out, margins), outcomes, _FREE_CURVE, margins)
 
 
 def learn(pool: Pool, verdicts: Verdicts, query: Rows | None, goal: Goal) -> Learner:
@@ -52,10 +60,14 @@ def learn(pool: Pool, verdicts: Verdicts, query: Rows | None, goal: Goal) -> Lea
         svm = fit_svm(rows, signs, costs=balanced_costs(signs))
     # Less its own pull on the weights, a row's margin is about that of a text never seen.
     held_out = (svm.margins(rows) - signs * svm.duals)[: len(judged)]
-    features = np.stack([held_out, np.ones_like(held_out)])
-    slope, intercept = fit_rising(features, verdicts[judged] == RELEVANT, _CURVE)
     by_pull = np.argsort(-svm.duals[: len(judged)], kind="stable")
-    return Learner(svm, judged[by_pull], intercept, slope)
+    return Learner(svm, judged[by_pull], held_out, verdicts[judged] == RELEVANT)
+
+
+def _curve(known: Floats, outcomes: Flags, prior: Prior, margins: Floats) -> Doubles:
+    """Fit a logistic curve from the known margins to their outcomes, and read it at `margins`."""
+    slope, intercept = fit_rising(np.stack([known, np.ones_like(known)]), outcomes, prior)
+    return sigmoid(intercept + slope * margins)
 
 
 def _draw_unjudged(pool: Pool, verdicts: Verdicts, judged: int) -> Indices:

@@ -13,6 +13,7 @@ from services.selection.pool import Pool
 from services.selection.questions import CANDIDATES, most_telling
 from services.selection.results import Basis
 from services.selection.settings import Goal
+from services.selection.stopping import Remaining
 
 SCORED_EXACTLY = 10_000
 """With more unjudged texts than this, only a shortlist and a sample get their exact margins."""
@@ -25,8 +26,8 @@ class Round(NamedTuple):
     """Best first."""
     probabilities: Doubles
     basis: Basis
-    expected: float | None
-    """The sum of the probabilities of all unjudged texts, if there is a learner."""
+    remaining: Remaining | None
+    """Only where the round was a search."""
 
 
 def offer(
@@ -49,12 +50,16 @@ def offer(
     probabilities = learner.probabilities(margins)
     allowed = np.flatnonzero(~excluded[rows])
     best = allowed[_lowest(_distances(margins[allowed], goal), max(count, CANDIDATES))]
-    if goal == "train":
+    remaining = None
+    if goal == "find":
+        least = learner.least_probabilities(margins)
+        remaining = Remaining(float(least @ stands_for), float(probabilities @ stands_for))
+    else:
         judged = learner.judged[:CANDIDATES]
         best = best[most_telling(pool.index.rows, rows[best], margins[best], judged, count)]
     best = best[:count]
     basis: Basis = "judgements" if has_relevant else "query"
-    return Round(rows[best], probabilities[best], basis, float((probabilities * stands_for).sum()))
+    return Round(rows[best], probabilities[best], basis, remaining)
 
 
 def probabilities_of_all(pool: Pool, verdicts: Verdicts, query: Rows | None) -> Doubles:

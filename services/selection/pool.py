@@ -30,6 +30,10 @@ class Pool:
     def size(self) -> int:
         return self.index.rows.height
 
+    def bytes_taken(self) -> int:
+        parts = *self.index, *self.index.rows, *self.postings, self.shuffled, self.centres
+        return sum(part.nbytes for part in parts if isinstance(part, np.ndarray))
+
     def rough_margins(self, svm: Svm) -> Floats:
         """Every text's margin, from only the terms that say the most for the work they take.
 

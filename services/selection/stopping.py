@@ -1,13 +1,13 @@
 """Telling a reviewer where they stand, and when to stop."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from services.corpus import IRRELEVANT, RELEVANT
 from services.selection.learner import Verdicts
 from services.selection.results import Review
-from services.selection.settings import Goal
 
 RECALL = 0.95
 LEAST_FOUND, LEAST_REJECTED = 3, 10
@@ -16,8 +16,14 @@ REJECTED_TO_STOP = 100
 """A learner that has seldom been wrong has not been tested."""
 
 
-def review(verdicts: Verdicts, expected: float | None, goal: Goal) -> Review:
-    """`expected` is the sum of the probabilities of the unjudged texts."""
+class Remaining(NamedTuple):
+    """The unjudged texts' summed probabilities, by a curve that errs low and one that errs high."""
+
+    low: float
+    high: float
+
+
+def review(verdicts: Verdicts, estimates: Remaining | None) -> Review:
     found = int(np.count_nonzero(verdicts == RELEVANT))
     rejected = int(np.count_nonzero(verdicts == IRRELEVANT))
     unjudged = len(verdicts) - found - rejected
@@ -26,13 +32,15 @@ def review(verdicts: Verdicts, expected: float | None, goal: Goal) -> Review:
         remaining, stop, advice = 0, True, "Every document has been judged."
     elif not found:
         advice = "Nothing is relevant yet. Go on, or try keywords or a document that you know."
-    elif expected is None or found < LEAST_FOUND or rejected < LEAST_REJECTED:
+    elif found < LEAST_FOUND or rejected < LEAST_REJECTED:
         advice = "Go on: it takes a few more verdicts of both kinds to tell them apart."
-    elif goal == "train":
+    elif estimates is None:
         advice = "A filter can be trained now. Go on for as long as its answers need to improve."
     else:
-        remaining = round(expected)
-        stop, advice = _advise(found, rejected, expected)
+        remaining = round(math.sqrt(estimates.low * estimates.high))
+        stop, advice = _advise(
+            found, rejected, estimates.high
+        )  # Stopping early is the worse fault.
     return Review(
         judged=found + rejected,
         found=found,

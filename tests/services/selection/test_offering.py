@@ -67,18 +67,31 @@ def test_train_passes_over_near_copies():
 
 def test_find_advises_to_stop_once_nearly_all_are_found(pool):
     for verdicts, chosen in rounds(pool, "find", pool.index.read("s0w1")):
-        if (progress := review(verdicts, chosen.expected, "find")).stop:
+        if (progress := review(verdicts, chosen.remaining)).stop:
             break
     assert progress.found >= 0.95 * np.sum(TRUTH == 1)
     assert REJECTED_TO_STOP <= progress.judged - progress.found < pool.size / 2
     assert progress.remaining <= 3
 
 
+def test_the_estimate_of_what_remains_is_nearer_the_truth_than_the_cautious_one(pool):
+    ours, cautious = [], []
+    for verdicts, chosen in rounds(pool, "find", pool.index.read("s0w1")):
+        progress = review(verdicts, chosen.remaining)
+        if progress.stop:
+            break
+        if progress.remaining is not None:
+            left = np.sum(TRUTH == 1) - progress.found
+            ours.append((progress.remaining + 1) / (left + 1))
+            cautious.append((chosen.remaining.high + 1) / (left + 1))
+    assert np.abs(np.log(ours)).mean() < min(np.log(2.5), np.abs(np.log(cautious)).mean() / 1.5)
+
+
 def test_verdicts_that_words_cannot_predict_give_no_early_stop(pool):
     noise = np.random.default_rng(1).choice(np.array([1, -1], np.int8), pool.size, p=[0.1, 0.9])
     for verdicts, chosen in rounds(pool, "find", truth=noise):
         assert np.all(np.diff(chosen.probabilities) <= 0)
-        if review(verdicts, chosen.expected, "find").stop:
+        if review(verdicts, chosen.remaining).stop:
             assert np.sum(verdicts == 1) >= 0.9 * np.sum(noise == 1)
 
 
@@ -90,7 +103,8 @@ def test_a_shortlist_gives_what_scoring_everything_gives(pool, goal, monkeypatch
         monkeypatch.setattr(offering, name, value)
     quick = offer(*arguments)
     assert len(set(quick.rows) & set(exact.rows)) >= 9
-    assert quick.expected == pytest.approx(exact.expected, rel=0.25)
+    if goal == "find":
+        assert quick.remaining.high == pytest.approx(exact.remaining.high, rel=0.25)
 
 
 @given(
