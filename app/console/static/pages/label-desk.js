@@ -91,12 +91,13 @@ function keyboard(commands, failure) {
   return div({ class: "verdicts" }, buttons);
 }
 
-/** The counts that this tab has seen for a topic, as [judged, found], up to the latest. */
+/** The counts that this browser has seen for a topic, as [judged, found], up to the latest. */
 function extendTrail(subject, { judged, found }) {
   const entry = `termsift-trail/${subject}`;
-  const earlier = JSON.parse(sessionStorage.getItem(entry)) ?? [];
-  const trail = [...earlier.filter(([count]) => count < judged), [judged, found]];
-  sessionStorage.setItem(entry, JSON.stringify(trail));
+  const earlier = JSON.parse(localStorage.getItem(entry)) ?? [];
+  const before = earlier.filter(([count, relevant]) => count < judged && relevant <= found);
+  const trail = [...before, [judged, found]];
+  localStorage.setItem(entry, JSON.stringify(trail));
   return trail;
 }
 
