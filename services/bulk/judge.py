@@ -16,6 +16,7 @@ class Judge:
     def __init__(self, plan: Plan) -> None:
         options = self._options = plan.selection
         self._kept, self._dropped = set(options.keep_topic), set(options.drop_topic)
+        self.may_object = bool(self._kept or self._dropped) or options.max_percentile is not None
         self._models: dict[str, tuple[Any, Any]] = {}
         for name, model in plan.models.items():
             kind = kind_named(name)

@@ -2,7 +2,9 @@
 
 import re
 import time
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import PurePosixPath
@@ -18,6 +20,7 @@ from services.bulk.places import (
     public,
     real,
     size_of,
+    sync,
     write_atomically,
 )
 from services.bulk.plan import Outcome, Plan, Tally
@@ -27,6 +30,7 @@ from services.schema import Json
 
 _MANY_INPUTS = 16
 """From this many on, the inputs alone keep the workers busy."""
+_MOST_UNRECORDED = 8
 
 
 class Receipt(BaseModel):
@@ -75,7 +79,9 @@ def open_folder(url: str, plan: Plan, sources: list[Source]) -> Iterator["Folder
             ) from None
         folder = Folder(url, plan, sources)
         try:
-            yield folder
+            with folder.recorder:
+                yield folder
+                folder.wait_for_receipts()
         except BaseException:
             folder.save()
             raise
@@ -90,6 +96,8 @@ class Folder:
         self._url = url
         self._files, self._path = locate(self._url)
         self._next_save = 0.0
+        self.recorder = ThreadPoolExecutor(1)
+        self._unrecorded: deque[Future[None]] = deque()
         self._manifest = _blank_manifest(plan)
         earlier = self._read_manifest()
         if _recipe(earlier) == _recipe(self._manifest):
@@ -145,12 +153,22 @@ class Folder:
         return receipt if rejects_size == receipt.rejects_size else None
 
     def record(self, shard: Shard, outcome: Outcome, rejects: bytes) -> None:
+        """A receipt has to wait for the disk, which a thread does so that no worker need."""
+        self._unrecorded.append(self.recorder.submit(self._record, shard, outcome, rejects))
+        self.wait_for_receipts(all_but=_MOST_UNRECORDED)
+
+    def wait_for_receipts(self, all_but: int = 0) -> None:
+        while len(self._unrecorded) > all_but:
+            self._unrecorded.popleft().result()
+
+    def _record(self, shard: Shard, outcome: Outcome, rejects: bytes) -> None:
         file = self._file(shard)
         if size_of(self.target(shard)) != outcome.size:
             raise InvalidError(
                 f"What a worker wrote is not in {public(self._url)}. "
                 "Choose a folder or URL that all the machines share."
             )
+        sync(self.target(shard))
         if rejects:
             with write_atomically(f"{self._url}/rejects/{file}") as output:
                 output.write(rejects)

@@ -140,13 +140,41 @@ def open_source(source: Source) -> Iterator[Opened]:
         elif "://" not in source.url:
             raw = stack.enter_context(io.FileIO(source.url))
         else:
-            files, path = locate(source.url)
-            raw = stack.enter_context(files.open(path, "rb"))
+            raw = stack.enter_context(_open_remote(source))
         content = stored = io.BufferedReader(raw, BLOCK)
         for signature, compression in _COMPRESSIONS.items():
             if re.match(signature, stored.peek(8)):
                 content = io.BufferedReader(compr[compression](stored, mode="rb"), BLOCK)
         yield Opened(stored, content)
+
+
+def _open_remote(source: Source) -> Any:
+    files, path = locate(source.url)
+    if not source.url.startswith(("http://", "https://")):
+        return files.open(path, "rb")
+    # Only asking tells whether a web server sends ranges. fsspec takes it that all do.
+    with suppress(ValueError), files.open(path, "rb", cache_type="none") as file:
+        file.seek(-1, os.SEEK_END)
+        file.read(1)
+        return files.open(path, "rb")
+    return _Download(files.open(path, "rb", block_size=0, timeout=None))
+
+
+class _Download(io.RawIOBase):
+    """One response, which unlike fsspec's own stream admits that it cannot seek."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return int(self._stream.readinto(buffer))
+
+    def close(self) -> None:
+        self._stream.close()
+        super().close()
 
 
 @contextmanager
@@ -165,8 +193,8 @@ def _reading(name: str) -> Iterator[None]:
 
 
 @contextmanager
-def write_atomically(url: str) -> Iterator[IO[bytes]]:
-    """The file appears under its name whole, or not at all."""
+def write_atomically(url: str, *, synced: bool = True) -> Iterator[IO[bytes]]:
+    """The file appears under its name whole, or not at all. If not `synced`, call `sync` later."""
     files, path = locate(url)
     folder = path.rpartition("/")[0]
     unfinished = f"{folder}/{UNFINISHED}{uuid.uuid4().hex}"
@@ -174,13 +202,19 @@ def write_atomically(url: str) -> Iterator[IO[bytes]]:
     try:
         with files.open(unfinished, "wb") as file:
             yield file
-            if "://" not in url:
-                file.flush()
-                os.fsync(file.fileno())
+        if synced and "://" not in url:
+            sync(unfinished)
         files.mv(unfinished, path)
     finally:
         if files.exists(unfinished):
             files.rm_file(unfinished)
+
+
+def sync(url: str) -> None:
+    """Wait until a local file would survive a loss of power."""
+    if "://" not in url:
+        with Path(url).open("rb") as file:
+            os.fsync(file.fileno())
 
 
 def size_of(url: str) -> int | None:

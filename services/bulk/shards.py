@@ -6,12 +6,13 @@ Where the cuts fall depends on the input alone, so every run over it writes the 
 import codecs
 import io
 import sys
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from pydantic_core import to_json
 
+from services.batching import batched
 from services.bulk.options import InputOptions
 from services.bulk.places import Opened, Source, open_source
 from services.errors import InvalidError
@@ -23,6 +24,7 @@ from services.files.table import BadRow, Table
 SHARD_BYTES = 4 * 2**20
 """The size of a shard whose rows are held in memory, and the least size of any other."""
 
+_BATCH_BYTES = 2**18
 _LARGEST_SHARD_BYTES = 256 * 2**20
 _SHARDS_A_FILE = 64
 _TOO_LONG = f"it has over {MAX_ROW_LENGTH:,} bytes; split its text"
@@ -74,28 +76,32 @@ def cut(source: Source, options: InputOptions, to_files: bool, whole: bool) -> I
         elif size and format == "parquet" and (groups := _row_groups(opened, step, size)):
             parts = iter(groups)
         else:
-            parts = _batches(_lines(source, opened, options), opened, source, to_files)
+            parts = _parts(
+                chain.from_iterable(_read(source, opened, options)), opened, source, to_files
+            )
         for number, (part, part_size) in enumerate(parts):
             yield Shard(source, number, part, part_size)
 
 
-def read_shard(shard: Shard, options: InputOptions) -> Iterator[Line]:
+def read_shard(shard: Shard, options: InputOptions) -> Iterator[list[Line]]:
+    """A shard's lines, in batches that are small enough to stay in the processor's cache."""
     if isinstance(shard.part, list):
-        yield from shard.part
+        yield from _batched(shard.part)
         return
     with open_source(shard.source) as opened:
         if isinstance(shard.part, Span):
             yield from _json_lines(opened.content, *shard.part)
         elif isinstance(shard.part, RowGroups):
-            yield from _as_json(read_parquet(opened.content, sys.maxsize, shard.part.numbers))
+            table = read_parquet(opened.content, sys.maxsize, shard.part.numbers)
+            yield from _batched(_as_json(table))
         else:
-            yield from _lines(shard.source, opened, options)
+            yield from _read(shard.source, opened, options)
 
 
 def _format(source: Source, opened: Opened, options: InputOptions) -> str | None:
     format = options.format or guess_format(opened.content.peek(SIGNATURE_LENGTH), source.name)
     if format in ("parquet", "xlsx") and not opened.stored.seekable():
-        raise InvalidError("Parquet and Excel cannot be read from a pipe. Name the file.")
+        raise InvalidError("Parquet and Excel cannot be read from a stream. Name a saved file.")
     return format
 
 
@@ -103,30 +109,34 @@ def _is_utf8(options: InputOptions) -> bool:
     return codecs.lookup(options.encoding or "utf-8").name in ("utf-8", "utf-8-sig")
 
 
-def _lines(source: Source, opened: Opened, options: InputOptions) -> Iterator[Line]:
+def _read(source: Source, opened: Opened, options: InputOptions) -> Iterator[list[Line]]:
     if _format(source, opened, options) == "jsonl" and _is_utf8(options):
         return _json_lines(opened.content, 0, sys.maxsize)
     strict = options.model_copy(update={"encoding": options.encoding or "utf-8"})
-    return _as_json(
-        read_table(opened.content, source.name, strict, options.text_column, sys.maxsize)
-    )
+    table = read_table(opened.content, source.name, strict, options.text_column, sys.maxsize)
+    return _batched(_as_json(table))
 
 
-def _json_lines(stream: io.BufferedReader, start: int, stop: int) -> Iterator[Line]:
+def _json_lines(stream: io.BufferedReader, start: int, stop: int) -> Iterator[list[Line]]:
     """Lines stay bytes, so that what is written is exactly what was read."""
-    position = start
+    position, count = start, 0
     if start:
         stream.seek(start - 1)
         position += _skip_line(stream) - 1
-    for number, line in enumerate(iter(partial(stream.readline, MAX_ROW_LENGTH), b""), 1):
-        if position >= stop:
-            return
-        position += len(line)
-        if len(line) < MAX_ROW_LENGTH or line.endswith(b"\n"):
-            yield number, line.removeprefix(codecs.BOM_UTF8)
-        else:
-            position += _skip_line(stream)
-            yield BadRow(number, _TOO_LONG)
+    while position < stop and (block := stream.read(min(stop - position, _BATCH_BYTES))):
+        contents = io.BytesIO(block).readlines()
+        rest = b"" if block.endswith(b"\n") else stream.readline(MAX_ROW_LENGTH)
+        contents[-1] += rest
+        position += len(block) + len(rest)
+        lines: list[Line] = [
+            (number, content.removeprefix(codecs.BOM_UTF8))
+            for number, content in enumerate(contents, count + 1)
+        ]
+        count += len(lines)
+        if len(contents[-1]) > MAX_ROW_LENGTH:
+            position += 0 if rest.endswith(b"\n") else _skip_line(stream)
+            lines[-1] = BadRow(count, _TOO_LONG)
+        yield lines
 
 
 def _skip_line(stream: io.BufferedReader) -> int:
@@ -140,9 +150,7 @@ def _skip_line(stream: io.BufferedReader) -> int:
 
 def _as_json(table: Table) -> Iterator[Line]:
     for row in table.rows:
-        yield (
-            row if isinstance(row, BadRow) else (row.line, to_json(row.fields, inf_nan_mode="null"))
-        )
+        yield row if isinstance(row, BadRow) else (row.line, to_json(row.fields))
     yield from (Remark(0, warning) for warning in [*table.warnings, *table.notes])
 
 
@@ -161,25 +169,16 @@ def _row_groups(opened: Opened, step: int, size: int) -> list[tuple[RowGroups, i
     return [(RowGroups(run), size * len(run) // len(sizes)) for run in runs.values()]
 
 
-def _batches(
+def _parts(
     lines: Iterator[Line], opened: Opened, source: Source, to_files: bool
 ) -> Iterator[tuple[list[Line], int]]:
     done = 0
-    for batch in batched(lines, SHARD_BYTES * (2 if to_files else 1)):
+    for batch in _batched(lines, SHARD_BYTES * (2 if to_files else 1)):
         position = opened.stored.tell() if source.size and opened.stored.seekable() else 0
         yield batch, max(position - done, 0)
         done = max(position, done)
 
 
-def batched(lines: Iterator[Line], size: int) -> Iterator[list[Line]]:
+def _batched(lines: Iterable[Line], size: int = _BATCH_BYTES) -> Iterator[list[Line]]:
     """Lists of about `size` bytes in memory, where even an empty line takes some."""
-    batch: list[Line] = []
-    room = size
-    for line in lines:
-        batch.append(line)
-        room -= len(line[1]) + 128
-        if room <= 0:
-            yield batch
-            batch, room = [], size
-    if batch:
-        yield batch
+    return batched(lines, size, lambda line: len(line[1]) + 128)

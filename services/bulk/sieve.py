@@ -3,8 +3,9 @@
 import gc
 import io
 import threading
-from itertools import chain
-from typing import IO, Any
+from itertools import chain, compress, starmap
+from operator import itemgetter, not_
+from typing import IO, Any, NamedTuple
 
 import orjson
 from pydantic_core import to_json
@@ -12,7 +13,8 @@ from pydantic_core import to_json
 from services.bulk.judge import Judge
 from services.bulk.places import write_atomically
 from services.bulk.plan import Outcome, Plan, Reject
-from services.bulk.shards import Line, Remark, Shard, batched, read_shard
+from services.bulk.shards import Line, Remark, Shard, read_shard
+from services.documents import TOO_LARGE_A_NUMBER, is_finite
 from services.errors import InvalidError
 from services.files.json_rows import parse_row
 from services.files.roles import missing_column
@@ -21,8 +23,15 @@ from services.schema import Json, as_text
 
 FIELD = "termsift"
 
-_BATCH_BYTES = 2**18
 _thread = threading.local()
+
+
+class _Rows(NamedTuple):
+    """The rows of a batch that can be scored."""
+
+    contents: list[Any]
+    fields: list[Json]
+    texts: list[str]
 
 
 def prepare(plan: Plan) -> None:
@@ -36,8 +45,8 @@ def sift_shard(plan: Plan, shard: Shard, target: str | None, is_first: bool) -> 
     """Score a shard, and write the rows that are kept to `target` or into the outcome."""
     prepare(plan)
     outcome = Outcome()
-    with write_atomically(target) if target else io.BytesIO() as output:
-        for batch in batched(read_shard(shard, plan.reading), _BATCH_BYTES):
+    with write_atomically(target, synced=False) if target else io.BytesIO() as output:
+        for batch in read_shard(shard, plan.reading):
             if is_first and not outcome.lines:
                 _check_start(batch, plan.reading.text_column)
             _sift_batch(batch, plan, output, outcome)
@@ -62,9 +71,38 @@ def _check_start(batch: list[Line], wanted: list[str]) -> None:
 
 
 def _sift_batch(batch: list[Line], plan: Plan, output: IO[bytes], outcome: Outcome) -> None:
-    tally = outcome.tally
-    rows: list[tuple[Any, Json]] = []
-    texts: list[str] = []
+    judge: Judge = _thread.judge
+    rows = _all_rows(batch, plan) or _good_rows(batch, plan, outcome)
+    findings = judge.findings(rows.texts)
+    judged = zip(rows.contents, rows.fields, findings, strict=True)
+    if judge.may_object:
+        objections = list(map(judge.objection, findings))
+        outcome.tally.dropped.update(filter(None, objections))
+        kept = [_annotated(*row) for row in compress(judged, map(not_, objections))]
+    else:
+        kept = list(starmap(_annotated, judged))
+    outcome.tally.kept += len(kept)
+    output.write(b"".join(kept))
+
+
+def _all_rows(batch: list[Line], plan: Plan) -> _Rows | None:
+    """The usual batch, in which no row needs a closer look, is read without a loop of ours."""
+    column, *further_columns = plan.reading.text_column
+    contents = list(map(itemgetter(1), batch))
+    try:
+        fields = list(map(orjson.loads, contents))  # The reason of a bad row is no JSON either.
+        texts = list(map(itemgetter(column), fields))
+    except (orjson.JSONDecodeError, KeyError, TypeError):
+        return None
+    if further_columns or {*map(type, texts)} != {str} or any(FIELD in row for row in fields):
+        return None
+    is_short = max(map(len, texts)) <= plan.max_text_characters
+    return _Rows(contents, fields, texts) if is_short else None
+
+
+def _good_rows(batch: list[Line], plan: Plan, outcome: Outcome) -> _Rows:
+    """Rejects the others."""
+    rows = _Rows([], [], [])
     for line in batch:
         number, content = line
         fields = _parse(line)
@@ -80,21 +118,14 @@ def _sift_batch(batch: list[Line], plan: Plan, output: IO[bytes], outcome: Outco
         elif len(text) > plan.max_text_characters:
             cause, reason = "too long", "its text is past TERMSIFT_MAX_TEXT_CHARACTERS"
         else:
-            rows.append((content, fields))
-            texts.append(text)
+            rows.contents.append(content)
+            rows.fields.append(fields)
+            rows.texts.append(text)
             continue
-        tally.rejected[cause] += 1
+        outcome.tally.rejected[cause] += 1
         row = content.decode(errors="replace").rstrip() if isinstance(content, bytes) else None
         outcome.rejects.append(Reject(number, reason, row))
-    judge: Judge = _thread.judge
-    kept = []
-    for (content, fields), findings in zip(rows, judge.findings(texts), strict=True):
-        if objection := judge.objection(findings):
-            tally.dropped[objection] += 1
-        else:
-            kept.append(_annotated(content, fields, findings))
-    tally.kept += len(kept)
-    output.write(b"".join(kept))
+    return rows
 
 
 def _parse(line: Line) -> Json | str:
@@ -107,7 +138,9 @@ def _parse(line: Line) -> Json | str:
             return fields
     except orjson.JSONDecodeError:
         pass
-    return parse_row(line[0], line[1].decode(errors="surrogateescape"))[1]
+    fields = parse_row(line[0], line[1].decode(errors="surrogateescape"))[1]
+    is_written_anew = isinstance(fields, dict) and FIELD in fields
+    return TOO_LARGE_A_NUMBER if is_written_anew and not is_finite(fields) else fields
 
 
 def _text(fields: Json, columns: list[str]) -> str | None:
@@ -125,4 +158,4 @@ def _annotated(content: bytes, fields: Json, findings: Json) -> bytes:
         return b'%b,"termsift":%b}\n' % (content.rstrip()[:-1], orjson.dumps(findings))
     earlier = fields[FIELD] if isinstance(fields[FIELD], dict) else {}
     # orjson would refuse a long integer.
-    return to_json(fields | {FIELD: earlier | findings}, inf_nan_mode="null") + b"\n"
+    return to_json(fields | {FIELD: earlier | findings}) + b"\n"

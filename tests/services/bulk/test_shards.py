@@ -5,11 +5,14 @@ import io
 import json
 import lzma
 import os
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import fsspec
 import pytest
 
-from services.bulk import shards
+from services.bulk import places, shards
 from services.bulk.options import InputOptions
 from services.bulk.places import find_sources, public
 from services.errors import InvalidError, NotFoundError
@@ -58,7 +61,9 @@ def test_spans_hold_each_line_once_wherever_they_are_cut(tmp_path, monkeypatch, 
     (tmp_path / "a.jsonl").write_bytes(b"\xef\xbb\xbf" + content)
     (source,), options = find_sources([str(tmp_path / "a.jsonl")]), InputOptions()
     cuts = shards.cut(source, options, to_files=False, whole=False)
-    lines = [line for shard in cuts for _, line in shards.read_shard(shard, options)]
+    lines = [
+        line for shard in cuts for batch in shards.read_shard(shard, options) for _, line in batch
+    ]
     assert lines == content.splitlines(keepends=True)
 
 
@@ -91,6 +96,44 @@ def test_urls_are_read_and_written(sift, corpus, name):
     sift(f"memory://{name}/in/*.jsonl", into=f"memory://{name}/out")
     written = map(memory.cat_file, sorted(memory.glob(f"/{name}/out/*.jsonl")))
     assert b"".join(written) == sift(corpus).output
+
+
+@pytest.mark.parametrize("takes_ranges", [True, False])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_web_server_is_read(sift, corpus, pack, takes_ranges, monkeypatch):
+    pytest.importorskip("aiohttp")
+    monkeypatch.setattr(places, "BLOCK", 1000)
+    monkeypatch.setattr(fsspec.filesystem("http"), "block_size", 1000)
+    content = pack(corpus.read_bytes())
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            if not self.path.startswith("/a.jsonl"):
+                self.send_error(404)
+                return b""
+            wanted = takes_ranges and re.fullmatch(
+                r"bytes=(\d+)-(\d+)", self.headers["Range"] or ""
+            )
+            body = content[int(wanted[1]) : int(wanted[2]) + 1] if wanted else content
+            self.send_response(206 if wanted else 200)
+            self.send_header("Content-Length", len(body))
+            if takes_ranges:
+                self.send_header("Accept-Ranges", "bytes")
+            self.end_headers()
+            return body
+
+        def do_GET(self):
+            self.wfile.write(self.do_HEAD())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        try:
+            assert sift(f"{address}/a.jsonl?signature=secret").output == sift(corpus).output
+            with pytest.raises(NotFoundError, match=r"b\.jsonl\.$"):
+                sift(f"{address}/b.jsonl?signature=secret")
+        finally:
+            server.shutdown()
 
 
 def test_a_url_is_shown_without_its_secrets():

@@ -42,6 +42,14 @@ def test_a_row_that_is_written_anew_keeps_a_long_integer(sift, tmp_path, form):
     assert sift(tmp_path / "a.json").rows[0]["n"] == 2**100 + 1
 
 
+@pytest.mark.parametrize(
+    "content", ['{"text": "a", "n": 1e999, "termsift": {}}', '[{"text": "a", "n": 1e999}]']
+)
+def test_a_row_that_cannot_be_written_anew_is_rejected(sift, tmp_path, content):
+    (tmp_path / "a.json").write_text(content)
+    assert sift(tmp_path / "a.json").tally.rejected == {"unreadable": 1}
+
+
 def test_rows_are_kept_and_dropped_by_topic(sift, corpus):
     topics = {
         row["id"]: {score["topic"] for score in row["termsift"]["topics"]}
