@@ -1,65 +1,70 @@
 """What each term of a text added to a topic's log-odds, and where the term is."""
 
-from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
+from services.arrays import Indices
 from services.filtering.results import TermContribution
-from services.filtering.tally import Tally, pair_keys, tally_terms
-from services.filtering.weights import Weights, add_up
-from services.linear.rows import Floats
+from services.filtering.runs import owners_of, runs_from
+from services.filtering.tally import Tally, pair_keys
+from services.filtering.weights import Weights, contributions
+from services.text.hashing import find_all, id_table
 from services.text.normalising import original_spans
-from services.text.terms import read_terms
 from services.text.words import Words
 
-Span = tuple[int, int]
-
-_TERMS_AT_ONCE = 4096
+Cells = tuple[Indices, Indices]
+"""Texts, and a topic for each."""
 
 
 def explain_terms(
-    text: str, topics: list[int], weights: Weights, language: str
+    texts: Sequence[str], words: Words, tally: Tally, weights: Weights, cells: Cells
 ) -> list[list[TermContribution]]:
-    """For each topic, every term that moved its score, strongest first."""
-    words = read_terms([text], language)
-    tally = tally_terms(words)
-    names, spans = _locate(text, words)
-    explanations: list[list[TermContribution]] = []
-    for contributions in _contributions(tally, topics, weights).T:
-        order = np.argsort(-np.abs(contributions), kind="stable")[: np.count_nonzero(contributions)]
-        found = zip(tally.keys[order].tolist(), contributions[order].tolist(), strict=True)
-        explanations.append(
-            [
-                {"term": names[key], "contribution": value, "spans": spans[key]}
-                for key, value in found
-            ]
-        )
-    return explanations
+    """For each cell, every term that moved its score, strongest first."""
+    cell_texts, cell_topics = cells
+    firsts, sizes = tally.offsets[cell_texts], np.diff(tally.offsets)[cell_texts]
+    owners = owners_of(sizes)
+    terms = runs_from(firsts, sizes)
+    added = contributions(tally, weights, terms, cell_topics[owners])
+    # Positive floats order as their bits do, so one sort orders both the cells and their terms.
+    order = np.argsort((owners << 32) - np.abs(added).view(np.int32), kind="stable")
+    order = order[added[order] != 0]
+    names, spans = _locate(texts, words, tally)
+    listed: list[TermContribution] = [
+        {"term": names[term], "contribution": value, "spans": spans[term]}
+        for term, value in zip(terms[order].tolist(), added[order].tolist(), strict=True)
+    ]
+    return _cut(listed, np.searchsorted(owners[order], np.arange(len(sizes) + 1)))
 
 
-def _contributions(tally: Tally, topics: list[int], weights: Weights) -> Floats:
-    """(terms, topics). Each term is scored as a text of its own, so the parts add up exactly."""
-    contributions = np.empty((tally.offsets[1], len(topics)), dtype=np.float32)
-    no_biases = np.zeros(weights.dense.shape[1], dtype=np.float32)
-    for first in range(0, len(contributions), _TERMS_AT_ONCE):
-        offsets = np.arange(first, min(first + _TERMS_AT_ONCE, len(contributions)) + 1)
-        alone = tally._replace(offsets=offsets, word_counts=np.diff(offsets))
-        contributions[first : offsets[-1]] = add_up(alone, weights, no_biases)[0][:, topics]
-    return contributions
+def _locate(
+    texts: Sequence[str], words: Words, tally: Tally
+) -> tuple[list[str], list[list[tuple[int, int]]]]:
+    """Each term of the tally as its text first spells it, and its spans in that text as sent."""
+    text_of_word = owners_of(np.diff(words.offsets))
+    apart = words.spans[1:, 0] >= words.spans[:-1, 1]
+    paired = np.flatnonzero(apart & (text_of_word[1:] == text_of_word[:-1]))
+    # A mention of a term runs from its first word to its last, which for a word are the same.
+    everyone = np.arange(len(words.keys))
+    firsts, lasts = np.append(everyone, paired), np.append(everyone, paired + 1)
+    keys = np.append(words.keys, pair_keys(words.keys[paired], words.keys[paired + 1]))
+    table = id_table(pair_keys(tally.keys, owners_of(np.diff(tally.offsets))))
+    terms = find_all(table, pair_keys(keys, text_of_word[firsts]))
+    order = np.argsort(terms, kind="stable")
+    firsts, lasts = firsts[order], lasts[order]
+    bounds = np.append(0, np.bincount(terms).cumsum())
+
+    spelled = words.spell(everyone)
+    earliest = zip(firsts[bounds[:-1]].tolist(), lasts[bounds[:-1]].tolist(), strict=True)
+    names = [spelled[a] if a == b else f"{spelled[a]} {spelled[b]}" for a, b in earliest]
+    spans = words.spans - words.text_offsets[text_of_word, None]
+    for text, (start, end) in zip(texts, pairwise(words.offsets.tolist()), strict=True):
+        spans[start:end] = original_spans(text, spans[start:end])
+    mentions = list(zip(spans[firsts, 0].tolist(), spans[lasts, 1].tolist(), strict=True))
+    return names, _cut(mentions, bounds)
 
 
-def _locate(text: str, words: Words) -> tuple[dict[int, str], dict[int, list[Span]]]:
-    """Each term as it is first spelled in the text, and its spans in the text as it was sent."""
-    spelled = words.spell(np.arange(len(words.keys)))
-    starts, ends = original_spans(text, words.spans).T.tolist()
-    names: dict[int, str] = {}
-    spans: dict[int, list[Span]] = defaultdict(list)
-    for key, word, start, end in zip(words.keys.tolist(), spelled, starts, ends, strict=True):
-        names.setdefault(key, word)
-        spans[key].append((start, end))
-    firsts = np.flatnonzero(words.spans[1:, 0] >= words.spans[:-1, 1])
-    keys = pair_keys(words.keys[firsts], words.keys[firsts + 1])
-    for key, first in zip(keys.tolist(), firsts.tolist(), strict=True):
-        names.setdefault(key, f"{spelled[first]} {spelled[first + 1]}")
-        spans[key].append((starts[first], ends[first + 1]))
-    return names, spans
+def _cut(entries: list[Any], bounds: Indices) -> list[list[Any]]:
+    return [entries[start:end] for start, end in pairwise(bounds.tolist())]

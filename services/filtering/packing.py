@@ -3,16 +3,22 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from services.filtering.runs import runs_from
 from services.filtering.tally import CONDITIONS, HOLDS, STATES
-from services.filtering.weights import Weights
+from services.filtering.weights import GROUP, Weights
 from services.kernels import kernel
 from services.lanes import whole_lanes
 from services.linear.rows import Floats, Rows, entries, stack_rows, transpose
-from services.text.hashing import MISSING, Keys, empty_table, insert_all
+from services.text.hashing import Keys
+from services.text.perfect_hash import choose_pilots, slots_of
 
-_DENSE_SHARE = 32
-"""A row is dense if it has a weight for one output in so many."""
-_LARGEST_STEP = 32_000
+_DENSE_SHARE = 24
+"""A row is posted if it has a weight for at most one output in so many, or fits one group."""
+_ALWAYS_DENSE = 16
+"""Up to so many outputs, a dense row is no larger than a group."""
+_MOST_STEPS = 32_000
+_EMPTY_LINES = 2
+"""The first is that of unknown terms, and the second that of the known ones without stumps."""
 
 
 def pack_weights(keys: Keys, linear: Rows, stumps: Rows) -> Weights:
@@ -21,49 +27,71 @@ def pack_weights(keys: Keys, linear: Rows, stumps: Rows) -> Weights:
     rows = stack_rows([transpose(linear), transpose(by_state)])
     lanes = whole_lanes(rows.width)
     sizes = np.diff(rows.starts)
-    is_dense = sizes * _DENSE_SHARE >= lanes
+    is_dense = sizes > (0 if lanes <= _ALWAYS_DENSE else max(GROUP, lanes / _DENSE_SHARE))
     dense, posted = np.flatnonzero(is_dense), np.flatnonzero(~is_dense & (sizes > 0))
-    numbers = np.full(rows.height + STATES, MISSING, dtype=np.int32)
-    numbers[np.concatenate([dense, posted])] = np.arange(len(dense) + len(posted))
-    table = empty_table(len(keys))
-    insert_all(table, keys, lines << 32 | numbers[: len(keys)].view(np.uint32))
-    is_posting = np.repeat(~is_dense, sizes)
+    numbers = np.zeros(rows.height, dtype=np.int32)
+    numbers[dense] = 1 + np.arange(len(dense))
+    numbers[posted] = -1 - np.arange(len(posted))
+    pilots, size = choose_pilots(keys.view(np.uint64))
+    slots = np.zeros((size, 2), dtype=np.int64)
+    values = lines << 32 | numbers[: len(keys)].view(np.uint32)
+    slots[slots_of(keys.view(np.uint64), pilots, size)] = np.column_stack([keys, values])
+    groups, outputs, postings = _post(rows, posted)
     return Weights(
-        table,
-        numbers[len(keys) :].reshape(-1, STATES),
+        pilots,
+        slots.ravel(),
+        numbers[len(keys) :],
         *_quantise(rows, dense, lanes),
-        np.concatenate([[0], sizes[posted].cumsum()]),
-        rows.columns[is_posting],
-        rows.values[is_posting],
+        groups,
+        outputs,
+        postings,
     )
 
 
 def _by_state(stumps: Rows, terms: int) -> tuple[Rows, NDArray[np.int64]]:
     """(outputs, lines x states): each stump in every state where it holds. And each term's line."""
     term_of_entry, conditions = np.divmod(stumps.columns, len(CONDITIONS))
-    stumped, line_of_entry = np.unique(term_of_entry, return_inverse=True)
+    stumped = np.unique(term_of_entry)
+    lines = np.full(terms, _EMPTY_LINES - 1)
+    lines[stumped] = _EMPTY_LINES + np.arange(len(stumped))
     entry, state = np.nonzero(HOLDS.T[conditions])
-    columns = (line_of_entry[entry] * STATES + state).astype(np.uint32)
+    columns = (lines[term_of_entry[entry]] * STATES + state).astype(np.uint32)
     starts = np.searchsorted(entry, stumps.starts)
-    lines = np.full(terms, len(stumped))
-    lines[stumped] = np.arange(len(stumped))
-    return Rows(starts, columns, stumps.values[entry], len(stumped) * STATES), lines
+    width = (_EMPTY_LINES + len(stumped)) * STATES
+    return Rows(starts, columns, stumps.values[entry], width), lines
 
 
-@kernel(fastmath=True)
+@kernel
 def _quantise(
     rows: Rows, chosen: NDArray[np.int64], lanes: int
 ) -> tuple[NDArray[np.int16], Floats]:
-    dense = np.empty((len(chosen), lanes), np.int16)
-    scales = np.empty(len(chosen), np.float32)
+    """A row of zeros and then the chosen rows, in steps. And the size of each output's step."""
+    steps = np.full(lanes, 1e-20, np.float32)
     exact = np.zeros(lanes, np.float32)
-    for index in range(len(chosen)):
-        largest = np.float32(1e-20)
-        for entry in entries(rows.starts, chosen[index]):
-            exact[rows.columns[entry]] += rows.values[entry]
-            largest = max(largest, abs(exact[rows.columns[entry]]))
-        scales[index] = scale = largest / np.float32(_LARGEST_STEP)
-        for lane in range(lanes):
-            dense[index, lane] = np.rint(exact[lane] / scale)
-            exact[lane] = 0
-    return dense, scales
+    for row in chosen:
+        for entry in entries(rows.starts, row):
+            exact[rows.columns[entry]] += abs(rows.values[entry]) / np.float32(_MOST_STEPS)
+        for entry in entries(rows.starts, row):
+            output = rows.columns[entry]
+            steps[output] = max(steps[output], exact[output])
+            exact[output] = 0
+    dense = np.zeros((1 + len(chosen), lanes), np.int16)
+    for index, row in enumerate(chosen):
+        for entry in entries(rows.starts, row):
+            output = rows.columns[entry]
+            dense[1 + index, output] += np.int16(np.rint(rows.values[entry] / steps[output]))
+    return dense, steps
+
+
+def _post(
+    rows: Rows, chosen: NDArray[np.int64]
+) -> tuple[NDArray[np.uint32], NDArray[np.uint32], Floats]:
+    """An empty row and then the chosen rows, in whole groups. The padding adds 0 to some output."""
+    sizes = np.diff(rows.starts)[chosen]
+    groups = np.concatenate([[0, 0], -(-sizes // GROUP)]).cumsum()
+    outputs = np.tile(np.arange(GROUP, dtype=np.uint32), groups[-1])
+    values = np.zeros(len(outputs), dtype=np.float32)
+    places = runs_from(GROUP * groups[1:-1], sizes)
+    taken = runs_from(rows.starts[chosen], sizes)
+    outputs[places], values[places] = rows.columns[taken], rows.values[taken]
+    return groups.astype(np.uint32), outputs, values

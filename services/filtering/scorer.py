@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +11,10 @@ from services.artifact import Tables
 from services.errors import InvalidError, listed
 from services.filtering.cohort import prefix
 from services.filtering.competition import Rivalry, compete
-from services.filtering.explanation import explain_terms
+from services.filtering.explanation import Cells, explain_terms
 from services.filtering.listing import list_topics, log_odds
 from services.filtering.results import ScoreResult, TopicScore
+from services.filtering.runs import owners_of
 from services.filtering.settings import ScoreRequest
 from services.filtering.tally import Tally, tally_terms
 from services.filtering.weights import Weights, add_up
@@ -20,6 +22,17 @@ from services.linear.logistic import Doubles, sigmoid
 from services.linear.rows import Floats
 from services.text.batches import batches
 from services.text.terms import read_terms
+from services.text.words import Words
+
+
+class _Scored(NamedTuple):
+    """One batch of texts."""
+
+    words: Words
+    tally: Tally
+    logits: Floats
+    known: NDArray[np.int64]
+    """How many of each text's words the filter knows."""
 
 
 class Scorer:
@@ -47,9 +60,9 @@ class Scorer:
             cuts = log_odds(np.full(len(names), request.threshold))
         results: list[ScoreResult] = []
         for batch in batches(texts):
-            logits, tally, known = self._score(texts[batch])
+            scored = self._score(texts[batch])
             starts, topics, probabilities, relevant = list_topics(
-                logits, tally.word_counts, cuts, candidates, most, relevant_only
+                scored.logits, scored.tally.word_counts, cuts, candidates, most, relevant_only
             )
             entries: list[TopicScore] = [
                 {"topic": names[topic], "probability": probability, "relevant": is_relevant}
@@ -57,16 +70,15 @@ class Scorer:
                     topics.tolist(), probabilities.tolist(), relevant.tolist(), strict=True
                 )
             ]
+            known, bounds = scored.known.tolist(), pairwise(starts.tolist())
             results += [
                 {"id": document.get("id"), "known_terms": count, "topics": entries[start:end]}
                 for document, count, (start, end) in zip(
-                    request.documents[batch], known.tolist(), pairwise(starts.tolist()), strict=True
+                    request.documents[batch], known, bounds, strict=True
                 )
             ]
             if request.explain:
-                changes = logits - add_up(tally, self._weights, self._biases)[0]
-                for text, result, change in zip(texts[batch], results[batch], changes, strict=True):
-                    self._explain(text, result["topics"], change)
+                self._explain(texts[batch], scored, (owners_of(np.diff(starts)), topics), entries)
         return results
 
     def probabilities(self, texts: Sequence[str], topics: Sequence[str]) -> Doubles:
@@ -74,25 +86,25 @@ class Scorer:
         wanted = self._find(topics)
         probabilities = np.empty((len(texts), len(wanted)))
         for batch in batches(texts):
-            probabilities[batch] = sigmoid(self._score(texts[batch])[0][:, wanted])
+            probabilities[batch] = sigmoid(self._score(texts[batch]).logits[:, wanted])
         return probabilities
 
     def accept(self, texts: Sequence[str]) -> NDArray[np.bool_]:
         """(texts, all topics): whether each text is relevant."""
         accepted = np.empty((len(texts), len(self.topics)), dtype=np.bool_)
         for batch in batches(texts):
-            logits, tally, _ = self._score(texts[batch])
-            has_words = tally.word_counts[:, None] > 0
-            accepted[batch] = (logits[:, : len(self.topics)] >= self._cuts) & has_words
+            scored = self._score(texts[batch])
+            has_words = scored.tally.word_counts[:, None] > 0
+            accepted[batch] = (scored.logits[:, : len(self.topics)] >= self._cuts) & has_words
         return accepted
 
-    def _score(self, texts: Sequence[str]) -> tuple[Floats, Tally, NDArray[np.int64]]:
-        """The log-odds of one batch, its terms, and how many of each text's words are known."""
-        tally = tally_terms(read_terms(texts, self._language))
+    def _score(self, texts: Sequence[str]) -> _Scored:
+        words = read_terms(texts, self._language)
+        tally = tally_terms(words)
         totals, known = add_up(tally, self._weights, self._biases)
         for lane, (rivalry, first) in enumerate(self._contests, len(self.topics)):
             compete(totals, first, lane, tally.masses, known, rivalry)
-        return totals, tally, known
+        return _Scored(words, tally, totals, known)
 
     def _find(self, topics: Sequence[str]) -> NDArray[np.int64]:
         if unknown := [topic for topic in topics if topic not in self._numbers]:
@@ -101,12 +113,12 @@ class Scorer:
             )
         return np.array([self._numbers[topic] for topic in topics], dtype=np.int64)
 
-    def _explain(self, text: str, entries: list[TopicScore], adjustments: Floats) -> None:
-        if not entries:
-            return
-        topics = [self._numbers[entry["topic"]] for entry in entries]
-        terms = explain_terms(text, topics, self._weights, self._language)
-        for entry, topic, contributions in zip(entries, topics, terms, strict=True):
-            entry["bias"] = float(self._biases[topic])
-            entry["adjustment"] = float(adjustments[topic])
-            entry["terms"] = contributions
+    def _explain(
+        self, texts: Sequence[str], scored: _Scored, cells: Cells, entries: list[TopicScore]
+    ) -> None:
+        """Add to each entry what went into its score."""
+        changes = scored.logits - add_up(scored.tally, self._weights, self._biases)[0]
+        terms = explain_terms(texts, scored.words, scored.tally, self._weights, cells)
+        parts = zip(self._biases[cells[1]].tolist(), changes[cells].tolist(), terms, strict=True)
+        for entry, part in zip(entries, parts, strict=True):
+            entry["bias"], entry["adjustment"], entry["terms"] = part

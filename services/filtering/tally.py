@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from services.intrinsics import choose
 from services.kernels import kernel
 from services.linear.rows import Floats
-from services.text.branchless import choose
-from services.text.hashing import Keys, scramble
+from services.text.hashing import Keys, join_keys
 from services.text.words import Words
 
 CONDITIONS = ("prominence", "present", "2+ times", "4+ times", "early")
@@ -51,12 +51,6 @@ def tally_terms(words: Words) -> Tally:
 
 
 @kernel
-def join_keys(first: int, second: int) -> int:
-    """The key of a pair, from those of its words."""
-    return scramble(first ^ (first >> 29)) ^ second
-
-
-@kernel
 def pair_keys(firsts: Keys, seconds: Keys) -> Keys:
     keys = np.empty(len(firsts), np.int64)
     for index in range(len(keys)):
@@ -66,7 +60,7 @@ def pair_keys(firsts: Keys, seconds: Keys) -> Keys:
 
 @kernel
 def _tally(word_keys: Keys, spans: NDArray[np.int64], word_offsets: NDArray[np.int64]) -> Any:
-    """The fields of a `Tally`. Its first three have room to spare."""
+    """The fields of a `Tally`."""
     keys = np.empty(2 * len(word_keys) + 1, np.int64)
     prominence, states = np.empty(len(keys), np.float32), np.empty(len(keys), np.uint8)
     offsets = np.zeros(len(word_offsets), np.int64)
@@ -106,7 +100,7 @@ def _tally(word_keys: Keys, spans: NDArray[np.int64], word_offsets: NDArray[np.i
             states[np.uint64(first + term)] = state
             counts[term] = leads[term] = 0
         offsets[text + 1] = size
-    return keys, prominence, states, offsets, word_counts, masses
+    return keys[:size], prominence[:size], states[:size], offsets, word_counts, masses
 
 
 @kernel

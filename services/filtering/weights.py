@@ -2,43 +2,50 @@
 
 A term adds at most two rows to a text's totals: its linear weights, times its prominence, and
 the summed confidences of the stumps that hold in its state. A row that many topics weigh is
-dense, as int16 with a scale. The others are postings.
+dense, in whole steps of each topic's own size. The others are postings.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from services.filtering.tally import Tally
+from services.filtering.tally import STATES, Tally
 from services.intrinsics import prefetch
 from services.kernels import kernel
 from services.lanes import LANES, load, spread, store
 from services.linear.rows import Floats, entries
-from services.text.hashing import MISSING, KeyTable, find, home_slot
+from services.text.hashing import Keys
+from services.text.perfect_hash import Pilots, scaled, slot_of
 
-_LOOK_AHEAD = 24
-_LANES_IN_A_LINE = 32
-_PREFETCHED_LANES = 4 * _LANES_IN_A_LINE
+UNKNOWN = 0
+"""The value of a term that the filter has never seen."""
+GROUP = 4
+"""Postings come in groups of so many, since a loop of unknown length costs more than padding."""
+_KEYS_AT_ONCE = 256
+_AHEAD = 24
 
 
 class Weights(NamedTuple):
-    """Row r is `dense[r]`, or else posted row r - len(dense)."""
+    """Row r is `dense[r] * steps` if r >= 0, and else posted row -r. Row 0 is all zeros."""
 
-    table: KeyTable
-    """From a term's key to its linear row (low half) and its line of `state_rows` (high half)."""
+    pilots: Pilots
+    slots: NDArray[np.int64]
+    """A term's key, and then its value: its linear row (low half) and its line (high half)."""
     state_rows: NDArray[np.int32]
-    """(lines, states): a row, or MISSING. The last line is for the terms that have no stumps."""
+    """For each line, the row of each state."""
     dense: NDArray[np.int16]
-    scales: Floats
-    starts: NDArray[np.int64]
+    steps: Floats
+    groups: NDArray[np.uint32]
+    """Posted row r has the groups `groups[r]:groups[r + 1]` of `outputs` and `values`."""
     outputs: NDArray[np.uint32]
     values: Floats
 
 
 class _Picks(NamedTuple):
-    """Room for the rows that one text adds, and for their factors."""
+    """Text i adds `rows[starts[i]:starts[i + 1]]`, times their factors. Zeros follow the last."""
 
+    starts: NDArray[np.int64]
     rows: NDArray[np.uint32]
     factors: Floats
 
@@ -47,96 +54,144 @@ class _Picks(NamedTuple):
 def add_up(tally: Tally, weights: Weights, biases: Floats) -> tuple[Floats, NDArray[np.int64]]:
     """Each text's totals (texts, lanes), and how many of its words are known.
 
-    The work is cut into short passes without branches, so that their cache misses overlap.
+    The work is cut into passes without branches, so that their cache misses overlap.
     """
-    texts = len(tally.word_counts)
-    totals = np.empty((texts, len(biases)), np.float32)
-    known = np.empty(texts, np.int64)
-    room = 2 * tally.offsets[texts] + 4
-    picks = _Picks(np.empty(room, np.uint32), np.empty(room, np.float32))
-    posted = _Picks(np.empty(room, np.uint32), np.empty(room, np.float32))
-    for text in range(texts):
+    found = _look_up(tally.keys, weights)
+    dense, posted = _pick_rows(tally, found, weights.state_rows)
+    totals = _add_dense(dense, weights.dense)
+    known = np.zeros(len(totals), np.int64)
+    for text in range(len(totals)):
         for lane in range(len(biases)):
-            totals[text, lane] = biases[lane]
-        count, known[text] = _look_up(tally, text, weights, picks)
-        dense_count = _move_posted(picks, count, len(weights.dense), posted)
-        _prepare_dense(picks, dense_count, weights)
-        _add_posted(posted, count - dense_count, weights, totals, text)
-        _add_dense(picks, dense_count, weights.dense, totals, text)
+            totals[text, lane] = biases[lane] + weights.steps[lane] * totals[text, lane]
+        for value in found[tally.offsets[text] : tally.offsets[text] + tally.word_counts[text]]:
+            known[text] += value != UNKNOWN
+    _add_posted(posted, weights, totals)
     return totals, known
 
 
-@kernel(inline="always")
-def _look_up(tally: Tally, text: int, weights: Weights, picks: _Picks) -> tuple[int, int]:
-    """Pick the rows of a text's terms. Returns their number, and that of the known words."""
-    first_pair = tally.offsets[text] + tally.word_counts[text]
-    last = tally.offsets[-1] - 1
-    count = known = 0
-    for entry in entries(tally.offsets, text):
-        coming = tally.keys[np.uint64(min(int(entry) + _LOOK_AHEAD, last))]
-        prefetch(weights.table, 2 * home_slot(weights.table, coming))
-        value = find(weights.table, tally.keys[entry])
-        known += (value != MISSING) & (int(entry) < first_pair)
-        linear = np.int32(value)
-        picks.rows[np.uint64(count)] = linear
-        picks.factors[np.uint64(count)] = tally.prominence[entry]
-        count += linear != MISSING
-        stumps = weights.state_rows[value >> 32, tally.states[entry]]
-        picks.rows[np.uint64(count)] = stumps
-        picks.factors[np.uint64(count)] = 1
-        count += stumps != MISSING
-    return count, known
+@kernel
+def contributions(
+    tally: Tally, weights: Weights, terms: NDArray[np.int64], topics: NDArray[np.int64]
+) -> Floats:
+    """What each of these terms of the tally adds to the total of the topic beside it."""
+    found = _look_up(tally.keys, weights)
+    added = np.empty(len(terms), np.float32)
+    for index, term in enumerate(terms):
+        linear, stumps = _rows_of(found[term], tally.states[term], weights.state_rows)
+        added[index] = tally.prominence[term] * _weight(weights, linear, topics[index])
+        added[index] += _weight(weights, stumps, topics[index])
+    return added
 
 
 @kernel(inline="always")
-def _move_posted(picks: _Picks, count: int, dense_rows: int, posted: _Picks) -> int:
-    """Leave only the dense rows in `picks`, and return their number."""
-    kept = 0
-    for index in range(count):
-        row, factor = picks.rows[index], picks.factors[index]
-        picks.rows[np.uint64(kept)] = row
-        picks.factors[np.uint64(kept)] = factor
-        posted.rows[np.uint64(index - kept)] = row - dense_rows
-        posted.factors[np.uint64(index - kept)] = factor
-        kept += row < dense_rows
-    return kept
+def _weight(weights: Weights, row: int, topic: int) -> np.float32:
+    total = np.float32(0)
+    if row >= 0:
+        total += weights.steps[topic] * weights.dense[row, topic]
+    else:
+        for posting in range(GROUP * weights.groups[-row], GROUP * weights.groups[1 - row]):
+            total += weights.values[posting] * (weights.outputs[posting] == topic)
+    return total
+
+
+@kernel
+def _look_up(keys: Keys, weights: Weights) -> NDArray[np.int64]:
+    """The value of each key."""
+    pilots, slots = weights.pilots, weights.slots
+    found = np.empty_like(keys)
+    for first in range(0, len(keys), _KEYS_AT_ONCE):
+        some = range(np.uint64(first), np.uint64(min(first + _KEYS_AT_ONCE, len(keys))))
+        for index in some:
+            key = np.uint64(keys[index])
+            found[index] = 2 * slot_of(key, pilots[scaled(key, len(pilots))], len(slots) // 2)
+            prefetch(slots, found[index])
+        for index in some:
+            place = found[index]
+            found[index] = slots[np.uint64(place + 1)] * (slots[np.uint64(place)] == keys[index])
+    return found
+
+
+@kernel
+def _rows_of(value: int, state: int, state_rows: NDArray[np.int32]) -> tuple[Any, Any]:
+    """A term's linear row, and the row of its stumps."""
+    return np.int32(value), state_rows[np.uint64((value >> 32) * STATES + state)]
+
+
+@kernel
+def _pick_rows(
+    tally: Tally, found: NDArray[np.int64], state_rows: NDArray[np.int32]
+) -> tuple[_Picks, _Picks]:
+    """The dense rows, padded to a multiple of four for each text, and the posted ones."""
+    room = 2 * len(found) + 4 * len(tally.offsets) + _AHEAD
+    dense, posted = _empty_picks(len(tally.offsets), room), _empty_picks(len(tally.offsets), room)
+    dense_count = posted_count = 0
+    for text in range(len(tally.offsets) - 1):
+        for term in entries(tally.offsets, text):
+            linear, stumps = _rows_of(found[term], tally.states[term], state_rows)
+            prominence = tally.prominence[term]
+            dense_count = _pick(linear, prominence, dense, dense_count)
+            dense_count = _pick(stumps, np.float32(1), dense, dense_count)
+            posted_count = _pick(-linear, prominence, posted, posted_count)
+            posted_count = _pick(-stumps, np.float32(1), posted, posted_count)
+        dense.rows[dense_count : dense_count + 3] = 0
+        dense.factors[dense_count : dense_count + 3] = 0
+        dense_count += -dense_count % 4
+        dense.starts[text + 1], posted.starts[text + 1] = dense_count, posted_count
+    dense.rows[dense_count : dense_count + _AHEAD] = 0
+    posted.rows[posted_count : posted_count + _AHEAD] = 0
+    return dense, posted
+
+
+@kernel
+def _empty_picks(starts: int, room: int) -> _Picks:
+    return _Picks(np.zeros(starts, np.int64), np.empty(room, np.uint32), np.empty(room, np.float32))
 
 
 @kernel(inline="always")
-def _prepare_dense(picks: _Picks, count: int, weights: Weights) -> None:
-    """Scale the factors, start loading the rows, and pad them to a multiple of four."""
-    lanes = weights.dense.shape[1]
-    for index in range(count):
-        picks.factors[index] *= weights.scales[picks.rows[index]]
-        for lane in range(0, min(lanes, _PREFETCHED_LANES), _LANES_IN_A_LINE):
-            prefetch(weights.dense, picks.rows[index] * lanes + lane)
-    for index in range(count, count + 3):
-        picks.rows[index] = picks.factors[index] = 0
+def _pick(row: int, factor: np.float32, picks: _Picks, count: int) -> int:
+    """A row is always written, and if it is above 0 it is kept, by moving on from its place."""
+    picks.rows[np.uint64(count)] = row
+    picks.factors[np.uint64(count)] = factor
+    return count + (row > 0)
 
 
-@kernel(inline="always")
-def _add_posted(picks: _Picks, count: int, weights: Weights, totals: Floats, text: int) -> None:
-    for index in range(count):
-        prefetch(weights.outputs, weights.starts[picks.rows[index]])
-        prefetch(weights.values, weights.starts[picks.rows[index]])
-    for index in range(count):
-        factor = picks.factors[index]
-        for posting in entries(weights.starts, picks.rows[index]):
-            totals[text, weights.outputs[posting]] += factor * weights.values[posting]
-
-
-@kernel(inline="always")
-def _add_dense(
-    picks: _Picks, count: int, dense: NDArray[np.int16], totals: Floats, text: int
-) -> None:
+@kernel
+def _add_dense(picks: _Picks, dense: NDArray[np.int16]) -> Floats:
     """Four rows at a time, so that the totals are loaded and stored a quarter as often."""
-    for group in range((count + 3) // 4):
-        a, b, c, d = 4 * group, 4 * group + 1, 4 * group + 2, 4 * group + 3
-        rows = picks.rows[a], picks.rows[b], picks.rows[c], picks.rows[d]
-        factors = picks.factors[a], picks.factors[b], picks.factors[c], picks.factors[d]
-        for lane in range(0, dense.shape[1], LANES):
-            total = spread(factors[0]) * load(dense, rows[0], lane)
-            total += spread(factors[1]) * load(dense, rows[1], lane)
-            total += spread(factors[2]) * load(dense, rows[2], lane)
-            total += spread(factors[3]) * load(dense, rows[3], lane)
-            store(totals, text, lane, load(totals, text, lane) + total)
+    width = dense.shape[1]
+    totals = np.zeros((len(picks.starts) - 1, width), np.float32)
+    for text in range(len(totals)):
+        for first in range(picks.starts[text], picks.starts[text + 1], 4):
+            for coming in range(first + _AHEAD, first + _AHEAD + 4):
+                start = picks.rows[np.uint64(coming)] * width
+                prefetch(dense, start)
+                prefetch(dense, start + width // 2)
+                prefetch(dense, start + width - 1)
+            a, b = np.uint64(first), np.uint64(first + 1)
+            c, d = np.uint64(first + 2), np.uint64(first + 3)
+            rows = picks.rows[a], picks.rows[b], picks.rows[c], picks.rows[d]
+            factors = picks.factors[a], picks.factors[b], picks.factors[c], picks.factors[d]
+            for lane in range(0, width, LANES):
+                total = load(totals, text, lane)
+                total += spread(factors[0]) * load(dense, rows[0], lane)
+                total += spread(factors[1]) * load(dense, rows[1], lane)
+                total += spread(factors[2]) * load(dense, rows[2], lane)
+                total += spread(factors[3]) * load(dense, rows[3], lane)
+                store(totals, text, lane, total)
+    return totals
+
+
+@kernel(fastmath={"contract"})
+def _add_posted(picks: _Picks, weights: Weights, totals: Floats) -> None:
+    for text in range(len(totals)):
+        for pick in entries(picks.starts, text):
+            coming = GROUP * weights.groups[picks.rows[pick + np.uint64(_AHEAD)]]
+            prefetch(weights.outputs, coming)
+            prefetch(weights.values, coming)
+            factor, row = picks.factors[pick], picks.rows[pick]
+            group, end = weights.groups[row] + 0, weights.groups[row + 1]
+            while group < end:
+                for place in range(GROUP):
+                    posting = np.uint64(GROUP * np.int64(group) + place)
+                    totals[text, weights.outputs[posting]] += factor * weights.values[posting]
+                group += 1

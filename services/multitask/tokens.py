@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from services.arrays import Indices
 from services.kernels import kernel
-from services.text.characters import HANGUL, LETTER, SPACE, character_kinds, pack
+from services.text.characters import HANGUL, LETTER, SPACE, character_kinds
 from services.text.hashing import EMPTY_KEY, Keys, extend_key
-from services.text.normalising import normalise
+from services.text.normalising import pack_normalised
 
 TOKENS_VERSION = 1
 """Models record this. Raise it with any change that gives a text other tokens or features."""
@@ -35,8 +35,7 @@ def read_tokens(texts: Sequence[str]) -> dict[Unit, Tokens]:
     A word is a run of letters, digits, marks and Hangul, or any other single character.
     """
     openings = [text.lstrip()[:MOST_CHARACTERS] for text in texts]
-    # The walk folds ASCII itself, which spares most texts a copy.
-    packed = pack([text if text.isascii() else normalise(text) for text in openings])
+    packed = pack_normalised(openings)
     characters, words = (
         Tokens(np.empty(len(packed.codes), np.int64), np.zeros(len(texts) + 1, np.int64))
         for _ in range(2)

@@ -10,6 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from services.kernels import kernel
+
+Codes = NDArray[np.uint32]
+
 SPACE, PUNCTUATION, LETTER, SYMBOL, HANGUL, UNSPACED = range(6)
 """LETTER includes digits and marks. SYMBOL is a currency sign, an emoji or the like."""
 
@@ -33,9 +37,8 @@ _RARE_HAN = slice(0x20000, 0x40000)
 class Packed(NamedTuple):
     """A batch of texts end to end, each followed by a line break."""
 
-    text: str
-    codes: NDArray[np.uint32]
-    """The code points of `text`. Read-only."""
+    codes: Codes
+    """Read-only."""
     offsets: NDArray[np.int64]
     """Text i, with its line break, is `codes[offsets[i]:offsets[i + 1]]`."""
 
@@ -44,7 +47,27 @@ def pack(texts: Sequence[str]) -> Packed:
     text = "\n".join([*texts, ""])
     codes = np.frombuffer(text.encode("utf-32", "surrogatepass"), np.uint32, offset=4)
     offsets = np.array([0, *accumulate([len(text) + 1 for text in texts])], dtype=np.int64)
-    return Packed(text, codes, offsets)
+    return Packed(codes, offsets)
+
+
+def spell_spans(codes: Codes, spans: NDArray[np.int64]) -> list[str]:
+    """The text of each (start, end), in which there is no line break."""
+    return str(_as_lines(codes, spans).data, "utf-32-le").split("\n")[:-1]
+
+
+@kernel
+def _as_lines(codes: Codes, spans: NDArray[np.int64]) -> Codes:
+    size = len(spans)
+    for span in range(len(spans)):
+        size += spans[span, 1] - spans[span, 0]
+    lines = np.full(size, ord("\n"), np.uint32)
+    place = 0
+    for span in range(len(spans)):
+        for position in range(spans[span, 0], spans[span, 1]):
+            lines[place] = codes[position]
+            place += 1
+        place += 1
+    return lines
 
 
 @cache

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.kernels import kernel
-from services.text.branchless import choose
-from services.text.characters import pack
+from services.text.characters import Codes, pack
 
 Keys = NDArray[np.int64]
 KeyTable = NDArray[np.int64]
@@ -33,6 +32,12 @@ def extend_key(key: int, code: int) -> int:
 
 
 @kernel
+def join_keys(first: int, second: int) -> int:
+    """The key of two words in order, from their own."""
+    return scramble(first ^ (first >> 29)) ^ second
+
+
+@kernel
 def pair_key(first: int, second: int) -> int:
     """The key of two ids in order."""
     return ((first + 1) << 32) | second
@@ -48,8 +53,7 @@ def home_slot(table: KeyTable, key: int) -> int:
 def find_slot(table: KeyTable, key: int) -> int:
     """The slot that holds a key, or else the free one where it belongs."""
     slot = home_slot(table, key)
-    # One test for both ends of the search: whether a key is there cannot be predicted.
-    while table[slot, 0] != choose(table[slot, 0] == _FREE, _FREE, key):
+    while table[np.uint64(slot), 0] != key and table[np.uint64(slot), 0] != _FREE:
         slot = (slot + 1) & (len(table) - 1)
     return slot
 
@@ -57,7 +61,7 @@ def find_slot(table: KeyTable, key: int) -> int:
 @kernel
 def find(table: KeyTable, key: int) -> int:
     """A key's value, or MISSING."""
-    value: int = table[find_slot(table, key), 1]
+    value: int = table[np.uint64(find_slot(table, key)), 1]
     return value
 
 
@@ -99,7 +103,7 @@ def word_keys(words: Sequence[str]) -> Keys:
 
 
 @kernel
-def _hash_lines(codes: NDArray[np.uint32], offsets: NDArray[np.int64]) -> Keys:
+def _hash_lines(codes: Codes, offsets: NDArray[np.int64]) -> Keys:
     keys = np.empty(len(offsets) - 1, np.int64)
     for line in range(len(keys)):
         key = EMPTY_KEY

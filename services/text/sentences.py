@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.kernels import kernel
-from services.text.characters import HANGUL, LETTER, character_kinds
+from services.text.characters import HANGUL, LETTER, Codes, character_kinds
 from services.text.hashing import MISSING, Keys, KeyTable, find, id_table, word_keys
 
 _STOPS = ". ! ? 。 । ॥ ؟ ۔ ։ ። ။ ។".split()  # noqa: SIM905
@@ -20,7 +20,6 @@ _FIRST_ABBREVIATION = _FIRST_CLOSER + len(_CLOSERS)
 _FULL_STOP = _STOPS.index(".")
 _IDEOGRAPHIC_STOP = _STOPS.index("。")
 
-Codes = NDArray[np.uint32]
 Spans = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 

@@ -6,13 +6,24 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from services.intrinsics import prefetch
 from services.kernels import kernel
-from services.text.characters import LETTER, character_kinds
-from services.text.hashing import MISSING, Keys, KeyTable, empty_table, find, insert_all, word_keys
+from services.text.characters import LETTER, Codes, character_kinds
+from services.text.hashing import (
+    MISSING,
+    Keys,
+    KeyTable,
+    empty_table,
+    find,
+    home_slot,
+    insert_all,
+    word_keys,
+)
 from services.text.languages import stem_words
 from services.text.words import Words, read_words
 
 CACHED_WORDS = 2**17
+_AHEAD = 32
 
 
 class StemCache:
@@ -70,13 +81,15 @@ def _replace_cached(
     table: KeyTable,
     keys: Keys,
     spans: NDArray[np.int64],
-    codes: NDArray[np.uint32],
+    codes: Codes,
     kinds: NDArray[np.uint8],
 ) -> NDArray[np.int64]:
     """Returns the positions of the words that are not cached. Symbols and n-grams have no stem."""
     missed = np.empty(len(keys), np.int64)
     count = 0
     for position in range(len(keys)):
+        if position + _AHEAD < len(keys):
+            prefetch(table, 2 * home_slot(table, keys[position + _AHEAD]))
         stem = find(table, keys[position])
         if stem != MISSING:
             keys[position] = stem

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.kernels import kernel
-from services.text.characters import LETTER, SPACE, character_kinds, pack
+from services.text.characters import LETTER, SPACE, Codes, character_kinds, pack, spell_spans
 from services.text.hashing import EMPTY_KEY, Keys, extend_key
-from services.text.normalising import normalise, original_spans
+from services.text.normalising import lower_ascii, original_spans, pack_normalised
 from services.text.sentences import line_ends, sentence_ends
 from services.text.tokenizers import Tokenizer
 
@@ -26,18 +26,17 @@ class Tokens(NamedTuple):
 
     keys: Keys
     spans: Positions
-    """(tokens, 2): start and end in `text`."""
+    """(tokens, 2): start and end in `codes`."""
     sizes: NDArray[np.int32]
     """Bytes of UTF-8, and one more if space parts the token from the one before."""
     offsets: Positions
     """The tokens of text i are `offsets[i]:offsets[i + 1]`."""
-    text: str
+    codes: Codes
     """The texts as they were read, end to end."""
     text_offsets: Positions
 
     def spell(self, positions: Positions | slice) -> list[str]:
-        starts, ends = self.spans[positions].T.tolist()
-        return [self.text[start:end] for start, end in zip(starts, ends, strict=True)]
+        return spell_spans(self.codes, self.spans[positions])
 
 
 def read_tokens(texts: Sequence[str], tokenizer: Tokenizer) -> Tokens:
@@ -46,7 +45,8 @@ def read_tokens(texts: Sequence[str], tokenizer: Tokenizer) -> Tokens:
     `whitespace`: whatever lies between spaces, as typed, with a sentence on each line.
     """
     if tokenizer == "standard":
-        packed = pack([text.lower() if text.isascii() else normalise(text) for text in texts])
+        packed = pack_normalised(texts)
+        packed = packed._replace(codes=lower_ascii(packed.codes))
         keys, spans, offsets = _split(packed.codes, packed.offsets, character_kinds())
         ends = sentence_ends(packed.codes, keys, spans)
     else:
@@ -55,7 +55,7 @@ def read_tokens(texts: Sequence[str], tokenizer: Tokenizer) -> Tokens:
         ends = line_ends(packed.codes, spans, 1)
     wide = (packed.codes >= 0x80).nonzero()[0]
     marked = _with_end_marks(packed.codes, wide, keys, spans, offsets, ends)
-    return Tokens(*marked, packed.text, packed.offsets)
+    return Tokens(*marked, *packed)
 
 
 def spans_as_sent(tokens: Tokens, number: int, text: str, tokenizer: Tokenizer) -> Positions:
@@ -76,7 +76,7 @@ def _spaces_only() -> NDArray[np.uint8]:
 
 @kernel
 def _split(
-    codes: NDArray[np.uint32], text_offsets: Positions, kinds: NDArray[np.uint8]
+    codes: Codes, text_offsets: Positions, kinds: NDArray[np.uint8]
 ) -> tuple[Keys, Positions, Positions]:
     """Runs of letters, and each other character that is no space."""
     found = np.empty((len(codes) + 1, 3), np.int64)
@@ -103,7 +103,7 @@ def _split(
 
 @kernel
 def _with_end_marks(
-    codes: NDArray[np.uint32],
+    codes: Codes,
     wide: Positions,
     keys: Keys,
     spans: Positions,

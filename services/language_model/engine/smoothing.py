@@ -20,7 +20,6 @@ from services.language_model.engine.perfect_hash import (
     empty_table,
     entry_of,
     extend_all,
-    slots_of,
     table_of,
 )
 from services.language_model.engine.trees import Nodes, Unsigned
@@ -69,12 +68,12 @@ def _level(tree: list[Nodes], min_total: int, modified: bool) -> LevelTables:
     (contexts, targets), counts = _events(tree), tree[-1].counts
     discounts = _discounts(counts, modified)
     if min_total > 1:
-        slots = slots_of(empty_table(contexts), contexts)
+        slots = empty_table(contexts).places(contexts)
         kept = np.flatnonzero((np.bincount(slots, counts) >= min_total)[slots])
         contexts, targets, counts = contexts[kept], targets[kept], counts[kept]
     table = empty_table(contexts)
     shares = _share_out(
-        table.slots, slots_of(table, contexts), contexts, counts.astype(np.uint32), discounts
+        table.slots, table.places(contexts), contexts, counts.astype(np.uint32), discounts
     )
     return LevelTables(table, table_of(extend_all(contexts, targets), shares))
 

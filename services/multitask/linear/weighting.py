@@ -4,12 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.arrays import Floats, Indices
-from services.intrinsics import prefetch
+from services.intrinsics import choose, prefetch
 from services.kernels import kernel
 from services.linear.rows import Rows, entries
 from services.multitask.linear.features import BLOCK_WEIGHTS, BLOCKS
 from services.multitask.tokens import Tokens
-from services.text.branchless import choose
 from services.text.hashing import MISSING, KeyTable, find, home_slot, scramble
 
 _LOOK_AHEAD = 32

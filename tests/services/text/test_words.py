@@ -6,13 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from services.text.characters import HANGUL, LETTER, SYMBOL, character_kinds
-from services.text.hashing import word_keys
-from services.text.normalising import normalise, original_spans
+from services.text.characters import HANGUL, LETTER, SYMBOL, character_kinds, pack
+from services.text.normalising import lower_ascii, normalise, original_spans, pack_normalised
 from services.text.words import LONGEST_WORD, read_words
 
-AWKWARD = "aZ9 \n\0$é\u0301ßİﬁｗ½밀가ㅋ\u1100\u1161\u11a8小のｶﾞกे\xad😀\ufe0f\ud83d"
-texts = st.text(st.sampled_from(AWKWARD) | st.characters(), max_size=25)
+AWKWARD = "aZe9 \n\0$é\u0301ßİﬁｗ½밀가ㅋ\u1100\u1161\u11a8小のｶﾞกे\xad😀\ufe0f\ud83d"
+texts = st.text(st.sampled_from(AWKWARD) | st.characters(), max_size=40)
 
 
 def spelled(text):
@@ -59,7 +58,32 @@ def test_words_of_awkward_texts(text, words):
 def test_the_walk_matches_its_plain_statement(batch):
     words = read_words(batch)
     for text, (start, end) in zip(batch, itertools.pairwise(words.offsets), strict=True):
-        assert words.keys[start:end].tolist() == word_keys(list(plain_words(text))).tolist()
+        assert words.spell(np.arange(start, end)) == [
+            word[:LONGEST_WORD] for word in plain_words(text)
+        ]
+    expected = [word for text in batch for word in plain_words(text)]
+    keyed = set(zip(expected, words.keys.tolist(), strict=True))
+    assert len(keyed) == len(set(expected)) == len(set(words.keys))
+
+
+def test_every_ascii_character_is_read_as_its_kind_says():
+    text = "".join(f"a{chr(code)}B " for code in range(128))
+    assert spelled(text) == list(plain_words(text))
+
+
+def test_a_word_has_one_key_wherever_it_stands_and_whatever_its_length():
+    for length in range(1, 70):
+        word = "w" * (length - 1)
+        keys = read_words([f"{word}a {word}b", f"“{word.upper()}A”{word}b"]).keys.tolist()
+        assert keys[:2] == keys[2:] != keys[:1:-1]
+
+
+@given(st.lists(st.lists(texts | st.just("Plain ASCII, for longer than a gap")).map("".join)))
+def test_normalising_only_stretches_changes_nothing(batch):
+    codes, offsets = pack_normalised(batch)
+    expected = pack([normalise(text) for text in batch])
+    assert lower_ascii(codes).tolist() == expected.codes.tolist()
+    assert offsets.tolist() == expected.offsets.tolist()
 
 
 @given(texts)
