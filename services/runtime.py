@@ -31,7 +31,7 @@ class Runtime:
 
 @contextmanager
 def serving(store: Store) -> Iterator[Runtime]:
-    """Everything that the API needs, warm."""
+    """Everything that the API needs. Scoring is warm; a job that comes early has a cold start."""
     config = store.config
     with ExitStack() as stack:
         workers = Children(config.workers, warm_scoring if config.warm_up else _import_kinds)
@@ -39,7 +39,6 @@ def serving(store: Store) -> Iterator[Runtime]:
         jobs, background = stack.enter_context(working(store))
         if config.warm_up:
             warm_scoring()
-            background.wait_until_prepared()
         workers.wait_until_prepared()
         yield Runtime(store, ScoringPool(store, workers), jobs, background)
 
