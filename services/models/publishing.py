@@ -10,7 +10,7 @@ from models_store import models, versions
 from models_store.database import Database
 from models_store.models import Model
 from models_store.tables import new_id
-from services.artifact import Artifact
+from services.artifact import Artifact, Tables
 from services.errors import ConflictError
 from services.jobs.ledger import Run
 from services.models.catalog import ModelVersion
@@ -30,13 +30,19 @@ class Publisher:
     locked: Database
 
     def publish(
-        self, artifact: Artifact, run: Run, *, activate: bool, partial: bool = False
+        self,
+        artifact: Artifact,
+        run: Run,
+        *,
+        activate: bool,
+        partial: bool = False,
+        tables: Tables | None = None,
     ) -> ModelVersion:
         version_id = new_id()
         with ThreadPoolExecutor(1) as thread:
             writing = thread.submit(write_hidden, self.locked, version_id, self.model_id, artifact)
             # Compiling proves that the version can score, and spares its first request the wait.
-            save_tables(self.store, self.kind, version_id, self.kind.compile(artifact))
+            save_tables(self.store, self.kind, version_id, tables or self.kind.compile(artifact))
             writing.result()
         with self.locked.writing() as connection:
             model = models.hold_model(connection, self.model_id)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from services.artifact import Artifact, require
+from services.artifact import Artifact, Tables, require
 from services.config import MEGABYTE
 from services.errors import InvalidError
 from services.jobs.ledger import Run
@@ -28,15 +28,17 @@ def import_model(
     """Add the model in a file as the next version."""
     run = Run()
     artifact = kind.read_model(path, store.config.max_upload_mb * MEGABYTE)
-    _check(kind, artifact)
+    tables = _checked_tables(kind, artifact)
     with publishing(store, kind, name) as publisher:
-        return publisher.publish(artifact, run, activate=activate)
+        return publisher.publish(artifact, run, activate=activate, tables=tables)
 
 
-def _check(kind: AnyKind, artifact: Artifact) -> None:
+def _checked_tables(kind: AnyKind, artifact: Artifact) -> Tables:
     """`compile` checks what kernels rely on; JSON of the wrong shape shows in ordinary ways."""
     require(isinstance(artifact.settings.get("method"), str), "it names no method")
     try:
-        kind.load(kind.compile(artifact))
+        tables = kind.compile(artifact)
+        kind.load(tables)
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
         require(False, "its parts do not fit together")
+    return tables
