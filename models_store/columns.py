@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+import orjson
 from pydantic_core import from_json, to_json
 from sqlalchemy import Dialect, Text, TypeDecorator
 
@@ -21,7 +22,7 @@ class AnyText(TypeDecorator[str]):
     cache_ok = True
 
     def bind_processor(self, dialect: Dialect) -> Callable[[Any], Any]:
-        return _escaped
+        return escaped
 
     def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], Any]:
         return _unescaped
@@ -40,6 +41,22 @@ class JsonText(TypeDecorator[Any]):
         return _json_value
 
 
+class AnnotationsText(JsonText):
+    """JSON of names and probabilities. orjson is three times as fast, but rounds long integers."""
+
+    cache_ok = True
+
+    def bind_processor(self, dialect: Dialect) -> Callable[[Any], Any]:
+        return annotations_text
+
+    def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], Any]:
+        return orjson.loads
+
+
+def annotations_text(value: Any) -> str:
+    return orjson.dumps(value).decode()
+
+
 def json_text(value: Any) -> str:
     return to_json(value, inf_nan_mode="null").decode()
 
@@ -48,7 +65,7 @@ def _json_value(text: str | None) -> Any:
     return text and from_json(text)
 
 
-def _escaped(text: str | None) -> str | None:
+def escaped(text: str | None) -> str | None:
     return text and text.replace(_ESCAPE, _ESCAPE * 2).replace("\0", f"{_ESCAPE}0")
 
 

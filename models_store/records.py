@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Text, or_, select, type_coerce
 
-from models_store.columns import json_text
+from models_store.columns import annotations_text
 from models_store.tables import Query, collections, records
 
 _KEYS_A_QUERY = 2000
@@ -55,7 +55,7 @@ def scan(
     query = query.where(records.c.position > after).order_by(records.c.position)
     if mentioning:
         annotations = type_coerce(records.c.annotations, Text)
-        query = query.where(annotations.contains(json_text(mentioning), autoescape=True))
+        query = query.where(annotations.contains(annotations_text(mentioning), autoescape=True))
     return _fetch(connection, collection, query.execution_options(yield_per=_ROWS_A_FETCH))
 
 

@@ -6,18 +6,19 @@ update publishes it. What a dead writer left behind is tidied away by the next.
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import repeat
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, or_, select, true, update
 
+from models_store.columns import annotations_text, escaped, json_text
 from models_store.database import Database, LockHeldError
-from models_store.inserting import insert_columns
+from models_store.inserting import insert_stored
 from models_store.records import Collection, Record, find_records, key_conditions
 from models_store.tables import collections, new_id, records
 
 _ROWS_A_TRANSACTION = 20_000
 _CHARACTERS_A_TRANSACTION = 8_000_000
+_COLUMNS = ("key", "since", "collection_id", "position", "annotations", "metadata", "text")
 
 
 class Revision:
@@ -30,7 +31,7 @@ class Revision:
         self._draft = base._replace(revision=base.revision + 1)
         self._next_position = base.next_position
         self._texts_changed = False
-        self._added: dict[str, Record] = {}
+        self._added: dict[str, tuple[Any, ...]] = {}
         self._replaced: set[str] = set()
         self._characters = 0
         self._hid_rows = False
@@ -39,10 +40,10 @@ class Revision:
     def find(self, ids: Iterable[str]) -> dict[str, Record]:
         """Records as they now stand, this revision's changes included."""
         wanted = set(ids)
-        written = wanted - self._replaced if self._has_rows else ()
+        if not (wanted.isdisjoint(self._added) and wanted.isdisjoint(self._replaced)):
+            self._write_hidden()
         with self._database.reading() as connection:
-            found = find_records(connection, self._draft, written)
-        return found | {key: self._added[key] for key in wanted if key in self._added}
+            return find_records(connection, self._draft, wanted if self._has_rows else ())
 
     def add(self, record: Record) -> None:
         self.size += 1
@@ -60,7 +61,7 @@ class Revision:
         self._texts_changed = True
         self._replaced.add(record.id)
         self._added.pop(record.id, None)
-        self._hide_if_many()
+        self._write_if_many()
 
     @contextmanager
     def publishing(self, summary: dict[str, Any]) -> Iterator[Connection]:
@@ -87,14 +88,20 @@ class Revision:
             pass
 
     def _buffer(self, record: Record, position: int) -> None:
-        self._added[record.id] = Record(*record[:-1], position)
-        self._characters += len(record.text)
-        self._hide_if_many()
+        annotations = annotations_text(record.annotations)
+        metadata = json_text(record.metadata) if record.metadata else "{}"
+        key, text = escaped(self.base.key(record.id)), escaped(record.text)
+        since = self._draft.revision
+        self._added[record.id] = (key, since, self.base.id, position, annotations, metadata, text)
+        self._characters += len(annotations) + len(metadata) + len(record.text)
+        self._write_if_many()
 
-    def _hide_if_many(self) -> None:
+    def _write_if_many(self) -> None:
         rows = max(len(self._added), len(self._replaced))
-        if rows < _ROWS_A_TRANSACTION and self._characters < _CHARACTERS_A_TRANSACTION:
-            return
+        if rows >= _ROWS_A_TRANSACTION or self._characters >= _CHARACTERS_A_TRANSACTION:
+            self._write_hidden()
+
+    def _write_hidden(self) -> None:
         number = self._draft.revision
         with self._database.writing() as connection:
             _change(connection, self.base, untidy=True)
@@ -107,20 +114,7 @@ class Revision:
         self._added, self._replaced, self._characters = {}, set(), 0
 
     def _insert(self, connection: Connection) -> None:
-        if not self._added:
-            return
-        ids, annotations, metadata, texts, positions = zip(*self._added.values(), strict=True)
-        insert_columns(
-            connection,
-            records,
-            key=map(self.base.key, ids),
-            since=repeat(self._draft.revision),
-            collection_id=repeat(self.base.id),
-            position=positions,
-            annotations=annotations,
-            metadata=metadata,
-            text=texts,
-        )
+        insert_stored(connection, records, _COLUMNS, list(self._added.values()))
 
 
 @contextmanager

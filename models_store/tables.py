@@ -19,7 +19,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-from models_store.columns import AnyText, JsonText
+from models_store.columns import AnnotationsText, AnyText, JsonText
 
 REVISION = "0001"
 """The newest migration."""
@@ -65,7 +65,7 @@ records = Table(
     Column("until", Integer),
     Column("collection_id", Text, ForeignKey(collections.c.id), nullable=False),
     Column("position", BigInteger, nullable=False),
-    Column("annotations", JsonText, nullable=False),
+    Column("annotations", AnnotationsText, nullable=False),
     Column("metadata", JsonText, nullable=False),
     Column("text", AnyText, nullable=False),
     Index("records_in_order", "collection_id", "position"),

@@ -36,7 +36,7 @@ def progress_bar(title: str) -> Iterator["Progress"]:
 
 
 def print_json(value: object) -> None:
-    print(orjson.dumps(value, option=orjson.OPT_INDENT_2).decode())
+    typer.echo(orjson.dumps(value, option=orjson.OPT_INDENT_2))  # As bytes: UTF-8 in any locale.
 
 
 def printable(text: str) -> str:

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from functools import partial
 from typing import IO, TextIO
 
-import chardet
-
 from services.errors import InvalidError, TooLargeError
 
 MAX_ROW_LENGTH = 64 * 2**20
@@ -28,6 +26,8 @@ def detect_encoding(stream: IO[bytes]) -> str:
     stream.seek(0)
     if not data:
         return "utf-8"
+    import chardet  # Slow to import, and most runs have no use for it.
+
     encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise InvalidError("The file is not text in a known encoding. If it is text, set encoding.")

@@ -25,7 +25,7 @@ from services.limits import check_limit, check_text, parse_request
 from services.schema import Schema
 from services.store import Store
 
-_BYTES_A_STEP = 64_000_000
+_BYTES_A_STEP = 32_000_000
 """The more rows of a long table meet in a step, the less often their item is written again."""
 
 
@@ -133,8 +133,9 @@ class _Editor:
 
 def _bytes_of(item: Item) -> int:
     """Roughly, in memory."""
-    maps = [output for output in (item["outputs"] or {}).values() if isinstance(output, dict)]
-    entries = len(item["outputs"] or {}) + sum(map(len, maps))
+    entries = 0
+    for output in (item["outputs"] or {}).values():
+        entries += 3 + len(output) if type(output) is dict else 1
     return 400 + 50 * entries + len(item.get("text") or "")
 
 

@@ -1,6 +1,7 @@
 """Items from a file: a wide table, a long one, or JSON objects as the routes take them."""
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -91,7 +92,7 @@ class _Layout:
         owners = {self._owners[column] for column in columns}
         if absent := [name for name in self._chosen if name not in {*columns, *owners}]:
             raise self._no_column(absent[0])
-        self._holds_numbers: dict[str, bool] = {}
+        self._places: dict[str, tuple[str, str | None]] = {}
 
     def read(self, fields: Json) -> Json:
         item: Json = {
@@ -113,31 +114,32 @@ class _Layout:
 
     def _read_wide(self, fields: Json) -> Json:
         classes: Json = {}
-        maps: dict[str, dict[str, float]] = {}
+        maps = defaultdict[str, dict[str, float]](dict)
         for column, cell in fields.items():
-            source = self._owners[column]
-            if source == column:
+            if column not in self._places:
+                if not self._owners[column] or is_blank(cell):
+                    continue
+                self._places[column] = self._place(column, cell)
+            source, name = self._places[column]
+            if name is not None:
+                if (probability := _as_number(cell)) is not None:
+                    maps[source][name] = probability
+                elif not is_blank(cell):
+                    raise InvalidError(f"The column {listed([column])} must hold a number.")
+            elif source != column and 0 < (_as_number(cell) or 0) < 1:
+                raise _MixedColumnError(
+                    f"The column {listed([column])} holds a probability here, but began with other "
+                    "text. Leave a cell empty where its source gave no output."
+                )
+            else:
                 classes[column] = _parsed(cell)
-            elif source and not is_blank(cell):
-                if (probability := self._probability(column, cell)) is None:
-                    classes[column] = _parsed(cell)
-                else:
-                    maps.setdefault(source, {})[column[len(source) + 1 :]] = probability
         return classes | maps
 
-    def _probability(self, column: str, cell: Any) -> float | None:
-        """A column's first cell tells `vit:cat`, a probability, from `llama:8b`, a source."""
-        number = _as_number(cell)
-        if self._holds_numbers.setdefault(column, number is not None):
-            if number is None:
-                raise InvalidError(f"The column {listed([column])} must hold a number.")
-            return number
-        if number is not None and 0 < number < 1:
-            raise _MixedColumnError(
-                f"The column {listed([column])} holds a probability here, but began with other "
-                "text. Leave a cell empty where its source gave no output."
-            )
-        return None
+    def _place(self, column: str, first_cell: Any) -> tuple[str, str | None]:
+        """The owner, and the class if the column holds probabilities: `vit:cat`, not `llama:8b`."""
+        source = self._owners[column]
+        holds_classes = source == column or _as_number(first_cell) is None
+        return source, None if holds_classes else column[len(source) + 1 :]
 
     def _owner(self, column: str) -> str:
         """The source that a column belongs to, or "" if it is not to be read."""
@@ -165,7 +167,7 @@ class _Layout:
 def _as_number(cell: Any) -> float | None:
     try:
         return float(cell)
-    except TypeError:
+    except (TypeError, OverflowError):
         return None
     except ValueError:
         # No probability has thousands, so a comma can only be the decimal mark.
