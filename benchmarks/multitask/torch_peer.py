@@ -7,7 +7,8 @@ import torch
 from torch import nn
 from torch.nn.functional import cross_entropy, dropout
 
-from services.multitask.learning.layers import BATCH_SIZE, LABEL_SMOOTHING, LEARNING_RATE
+from services.multitask.learning.layers import LABEL_SMOOTHING
+from services.multitask.learning.schedule import BATCH_SIZE, LEARNING_RATE
 from services.multitask.network.pooling import BOUNDARY
 from services.multitask.network.wiring import EMBEDDING_SIZE
 

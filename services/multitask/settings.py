@@ -39,7 +39,7 @@ class ClassifierSettings(DatasetSettings):
         ge=1,
         le=200,
         description="The network's passes over the data. Default: 12, but more for a small "
-        "dataset and fewer for a very large one.",
+        "dataset and fewer past 10,000 texts.",
     )
 
 

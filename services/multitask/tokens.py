@@ -1,6 +1,7 @@
 """Texts as characters and as words. Unlike a filter, a classifier keeps punctuation."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -8,9 +9,10 @@ from numpy.typing import NDArray
 
 from services.arrays import Indices
 from services.kernels import kernel
-from services.text.characters import HANGUL, LETTER, SPACE, character_kinds
-from services.text.hashing import EMPTY_KEY, Keys, extend_key
-from services.text.normalising import pack_normalised
+from services.text.characters import HANGUL, LETTER, Codes, character_kinds
+from services.text.hashing import Keys
+from services.text.normalising import lower_ascii, pack_normalised
+from services.text.tokens import split_runs
 
 TOKENS_VERSION = 1
 """Models record this. Raise it with any change that gives a text other tokens or features."""
@@ -36,15 +38,10 @@ def read_tokens(texts: Sequence[str]) -> dict[Unit, Tokens]:
     """
     openings = [text.lstrip()[:MOST_CHARACTERS] for text in texts]
     packed = pack_normalised(openings)
-    characters, words = (
-        Tokens(np.empty(len(packed.codes), np.int64), np.zeros(len(texts) + 1, np.int64))
-        for _ in range(2)
-    )
-    _walk(packed.codes, packed.offsets, character_kinds(), characters, words)
-    return {
-        "characters": Tokens(characters.keys[: characters.starts[-1]], characters.starts),
-        "words": Tokens(words.keys[: words.starts[-1]], words.starts),
-    }
+    codes = lower_ascii(packed.codes)
+    keys, spans, starts = split_runs(codes, packed.offsets, _kinds())
+    characters = Tokens(*_spell_out(codes, spans, starts))
+    return {"characters": characters, "words": Tokens(keys.copy(), starts)}
 
 
 def read_in_chunks(texts: Sequence[str]) -> Iterator[dict[Unit, Tokens]]:
@@ -58,33 +55,25 @@ def join_starts(starts: Sequence[Indices]) -> Indices:
     return np.concatenate([[0], *map(np.diff, starts)]).cumsum(dtype=np.int64)
 
 
+@cache
+def _kinds() -> NDArray[np.uint8]:
+    """Korean has spaces, and here its syllables are read anyway, as characters."""
+    kinds = character_kinds().copy()
+    kinds[kinds == HANGUL] = LETTER
+    return kinds
+
+
 @kernel
-def _walk(
-    codes: NDArray[np.uint32],
-    offsets: Indices,
-    kinds: NDArray[np.uint8],
-    characters: Tokens,
-    words: Tokens,
-) -> None:
-    character_count = word_count = 0
-    for text in range(len(offsets) - 1):
-        after_space = in_word = False
-        for code in codes[offsets[text] : offsets[text + 1]]:
-            kind = kinds[code]
-            if kind == SPACE:
-                after_space, in_word = character_count > characters.starts[text], False
-                continue
-            if after_space:
-                characters.keys[character_count] = BLANK
-                character_count += 1
-            folded = code + 32 * (ord("A") <= code <= ord("Z"))
-            characters.keys[character_count] = folded
-            character_count += 1
-            joins = (kind == LETTER) | (kind == HANGUL)
-            if not (in_word and joins):
-                words.keys[word_count] = EMPTY_KEY
-                word_count += 1
-            words.keys[word_count - 1] = extend_key(words.keys[word_count - 1], folded)
-            after_space, in_word = False, joins
-        characters.starts[text + 1] = character_count
-        words.starts[text + 1] = word_count
+def _spell_out(codes: Codes, spans: Indices, starts: Indices) -> tuple[Keys, Indices]:
+    """Each text's words as code points, with one BLANK wherever space parts two of them."""
+    characters, character_starts = np.empty(len(codes), np.int64), np.zeros_like(starts)
+    count = 0
+    for text in range(len(starts) - 1):
+        for word in range(starts[text], starts[text + 1]):
+            characters[count] = BLANK
+            count += word > starts[text] and spans[word - 1, 1] < spans[word, 0]
+            for position in range(spans[word, 0], spans[word, 1]):
+                characters[count] = codes[np.uint64(position)]
+                count += 1
+        character_starts[text + 1] = count
+    return characters[:count], character_starts

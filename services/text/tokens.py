@@ -47,11 +47,11 @@ def read_tokens(texts: Sequence[str], tokenizer: Tokenizer) -> Tokens:
     if tokenizer == "standard":
         packed = pack_normalised(texts)
         packed = packed._replace(codes=lower_ascii(packed.codes))
-        keys, spans, offsets = _split(packed.codes, packed.offsets, character_kinds())
+        keys, spans, offsets = split_runs(packed.codes, packed.offsets, character_kinds())
         ends = sentence_ends(packed.codes, keys, spans)
     else:
         packed = pack(texts)
-        keys, spans, offsets = _split(packed.codes, packed.offsets, _spaces_only())
+        keys, spans, offsets = split_runs(packed.codes, packed.offsets, _spaces_only())
         ends = line_ends(packed.codes, spans, 1)
     wide = (packed.codes >= 0x80).nonzero()[0]
     marked = _with_end_marks(packed.codes, wide, keys, spans, offsets, ends)
@@ -75,7 +75,7 @@ def _spaces_only() -> NDArray[np.uint8]:
 
 
 @kernel
-def _split(
+def split_runs(
     codes: Codes, text_offsets: Positions, kinds: NDArray[np.uint8]
 ) -> tuple[Keys, Positions, Positions]:
     """Runs of letters, and each other character that is no space."""

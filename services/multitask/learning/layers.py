@@ -13,14 +13,13 @@ from services.artifact import Progress
 from services.kernels import kernel
 from services.multitask.labels import UNLABELLED, Labels
 from services.multitask.learning.convolution import Convolution
+from services.multitask.learning.schedule import choose_steps
 from services.multitask.network.pooling import Sequences
 from services.multitask.network.products import multiply
 from services.multitask.network.wiring import Wiring
 from services.multitask.tokens import Unit
 from services.softmax import normalise
 
-BATCH_SIZE = 32
-LEARNING_RATE = 5e-3
 LABEL_SMOOTHING = 0.1
 
 
@@ -77,12 +76,13 @@ class Network:
             *self.outputs,
             *filter(None, [self.hidden]),
         ]
-        steps, step = epochs * math.ceil(len(labels) / BATCH_SIZE), 0
+        batch_size, first_rate = choose_steps(len(labels))
+        steps, step = epochs * math.ceil(len(labels) / batch_size), 0
         for _ in range(epochs):
             order = self.random.permutation(len(labels))
-            for start in range(0, len(order), BATCH_SIZE):
-                self.backpropagate(order[start : start + BATCH_SIZE], labels)
-                rate = corrected_rate(LEARNING_RATE * (1 - step / steps), step + 1)
+            for start in range(0, len(order), batch_size):
+                self.backpropagate(order[start : start + batch_size], labels)
+                rate = corrected_rate(first_rate * (1 - step / steps), step + 1)
                 for layer in layers:
                     layer.update(rate)
                 step += 1

@@ -10,7 +10,8 @@ import numpy as np
 from services.arrays import Flags, Floats, Indices
 from services.artifact import Arrays, Progress
 from services.multitask.labels import Labels
-from services.multitask.learning.networks import choose_epochs, learn_network
+from services.multitask.learning.networks import learn_network
+from services.multitask.learning.schedule import choose_epochs
 from services.multitask.learning.svms import learn_linear
 from services.multitask.linear.scores import compile_linear, linear_scores
 from services.multitask.network.scores import NetworkScores, Scores, compile_network

@@ -6,7 +6,7 @@ import numpy as np
 
 from services.artifact import Arrays, Progress
 from services.multitask.labels import Labels
-from services.multitask.learning.layers import BATCH_SIZE, Network
+from services.multitask.learning.layers import Network
 from services.multitask.learning.sampling import common_keys, read_sample
 from services.multitask.network.pooling import FIRST_SYMBOL, Sequences, tap_numbers
 from services.multitask.network.symbols import MOST_SYMBOLS, encode
@@ -15,9 +15,6 @@ from services.multitask.settings import ClassifierSettings
 from services.multitask.tokens import Unit, join_starts, read_in_chunks
 from services.text.hashing import Keys, id_table
 
-USUAL_EPOCHS = 12
-_LEAST_EPOCHS, _MOST_EPOCHS = 3, 60
-_LEAST_STEPS, _MOST_STEPS = 600, 40_000
 _AUTO_FILTERS = 64
 
 
@@ -32,13 +29,6 @@ def choose_wiring(settings: ClassifierSettings, task_count: int) -> Wiring:
             Channel("words", (3, 2, 1), filters, token_dropout=0.15),
         ]
     return wire(settings.layout, tower, task_count)
-
-
-def choose_epochs(text_count: int) -> int:
-    """The usual number, unless that makes too few steps to learn or more than are of use."""
-    steps = text_count / BATCH_SIZE
-    epochs = min(max(USUAL_EPOCHS, _LEAST_STEPS / steps), _MOST_STEPS / steps)
-    return round(min(max(epochs, _LEAST_EPOCHS), _MOST_EPOCHS))
 
 
 def read_symbols(texts: Sequence[str], unit: Unit) -> tuple[Keys, Sequences]:

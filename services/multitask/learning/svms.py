@@ -1,13 +1,15 @@
 """Learning the linear weights: one SVM for each class against the rest of its task."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from services.arrays import Floats, Ids
 from services.artifact import Arrays, Progress
 from services.linear.rows import Rows, column_counts
-from services.linear.svm import fit_svm
+from services.linear.svm import Svm, balanced_costs, fit_svm
 from services.multitask.labels import UNLABELLED, Labels
 from services.multitask.learning.sampling import common_keys, read_sample
 from services.multitask.linear.features import BLOCKS, PHRASE_BLOCKS, feature_keys
@@ -30,21 +32,27 @@ def learn_linear(
     rows, rarities = _vectorise(texts, keys)
     weights = np.empty((columns, len(keys)), dtype=np.float32)
     biases = np.empty(columns, dtype=np.float32)
-    column = 0
-    for truth, class_count in zip(labels.T, class_counts, strict=True):
-        labelled = truth != UNLABELLED
-        variances = _prior_variances(rows, truth)
-        for label in range(class_count):
-            signs = (np.where(truth == label, 1, -1) * labelled).astype(np.int8)
-            # However rare a class is, its examples weigh as much as those of an average one.
-            balance = labelled.sum() / class_count / max(np.sum(signs > 0), 1)
-            costs = COST * np.where(signs > 0, balance, 1)
-            svm = fit_svm(rows, signs, costs=costs, variances=variances, tolerance=0.1, sweeps=3)
-            weights[column], biases[column] = svm.weights, svm.bias
-            column += 1
-            progress(column / columns)
+    svms = chain.from_iterable(map(partial(_fit_task, rows), labels.T, class_counts))
+    for column, svm in enumerate(svms):
+        weights[column], biases[column] = svm.weights, svm.bias
+        progress((column + 1) / columns)
     arrays: Arrays = {"feature_keys": keys, "feature_rarities": rarities, "linear_biases": biases}
     return arrays | _quantise(weights)
+
+
+def _fit_task(rows: Rows, truth: Ids, class_count: int) -> Iterator[Svm]:
+    """An SVM for each class."""
+    labelled = truth != UNLABELLED
+    fit = partial(fit_svm, rows, variances=_prior_variances(rows, truth), tolerance=0.1, sweeps=3)
+    for label in range(class_count):
+        signs = (np.where(truth == label, 1, -1) * labelled).astype(np.int8)
+        if class_count == 2:
+            svm = fit(signs, costs=balanced_costs(signs, COST))
+            yield from (svm, svm._replace(weights=-svm.weights, bias=-svm.bias))
+            return
+        # However rare a class is, its examples weigh as much as those of an average one.
+        balance = labelled.sum() / class_count / max(np.sum(signs > 0), 1)
+        yield fit(signs, costs=COST * np.where(signs > 0, balance, 1))
 
 
 def _choose_features(texts: Sequence[str], most: int) -> Keys:

@@ -9,7 +9,8 @@ from services.lanes import aligned_zeros
 from services.multitask.labels import UNLABELLED
 from services.multitask.learning.convolution import gather_batch
 from services.multitask.learning.layers import Network, drop_half
-from services.multitask.learning.networks import choose_epochs, network_arrays, read_symbols
+from services.multitask.learning.networks import network_arrays, read_symbols
+from services.multitask.learning.schedule import choose_epochs, choose_steps
 from services.multitask.network.pooling import BOUNDARY, FIRST_SYMBOL, MARGIN, UNKNOWN
 from services.multitask.network.products import multiply
 from services.multitask.network.scores import NetworkScores, compile_network
@@ -163,5 +164,10 @@ def test_multiply_is_a_matrix_product(height):
 
 
 def test_smaller_datasets_get_more_epochs():
-    epochs = [choose_epochs(texts) for texts in (2, 600, 10_000, 200_000, 10**7)]
+    epochs = [choose_epochs(texts) for texts in (2, 600, 10_000, 50_000, 10**7)]
     assert all(more > fewer for more, fewer in pairwise(epochs))
+
+
+def test_only_large_datasets_get_larger_steps():
+    assert choose_steps(2) == choose_steps(10_000) == (32, 0.005)
+    assert choose_steps(40_000) == choose_steps(10**7) == (128, 0.01)
