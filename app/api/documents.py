@@ -26,8 +26,8 @@ from services.datasets.imports import FileImport, FileReceipt
 from services.datasets.reading import DocumentQuery
 from services.datasets.uploads import Documents, Receipt
 from services.documents import Document
-from services.files.documents import Preview, preview
 from services.files.options import DocumentOptions
+from services.files.preview import Preview, preview
 from services.jobs.ledger import Job
 from services.schema import Id, Schema
 

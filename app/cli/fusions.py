@@ -61,8 +61,7 @@ def _read_items(store: "Store", path: Path, options: ItemOptions) -> "ItemStream
 
     def read(progress: "Progress") -> Iterator[Item]:
         yield from file.items(progress)
-        skipped = [f"Skipped line {row.line}: {row.reason}." for row in file.rows.report.skipped]
-        warnings = [each for each in file.warnings + skipped if each not in told]
+        warnings = [each for each in file.report.remarks() if each not in told]
         told.update(warnings)
         warn(warnings)
 

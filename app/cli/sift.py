@@ -50,10 +50,10 @@ def sift(
     store_options: StoreOptions,
 ) -> None:
     """Stream rows through models, and write them as JSON Lines with a `termsift` field added."""
-    from services.bulk import run
-    from services.bulk.places import STANDARD_INPUT, find_sources, public, refuse_if_input
+    from services.bulk.places import public
     from services.bulk.plan import Plan
-    from services.bulk.stored import stored_models
+    from services.bulk.sources import STANDARD_INPUT, find_sources, refuse_if_input
+    from services.bulk.workers import start_workers
 
     if not inputs and sys.stdin.isatty():
         raise InvalidError("Name the files to sift, or pipe rows in.")
@@ -64,13 +64,18 @@ def sift(
     refuse_if_input(sys.stdout.fileno(), sources)
     if rejects:
         refuse_if_input(rejects, sources)
-    store = store_options.open()
-    names = {"filter": filter, "language-model": language_model, "classifier": classifier}
+    given = {"filter": filter, "language-model": language_model, "classifier": classifier}
+    names = {kind: name for kind, name in given.items() if name is not None}
     with ExitStack() as stack:
+        pool = stack.enter_context(start_workers(list(names), sources, workers, scheduler))
+        # The workers import these meanwhile.
+        from services.bulk import run
+        from services.bulk.stored import stored_models
+
+        store = store_options.open()
         models = stack.enter_context(stored_models(store, names))
         plan = Plan(models, selection, input_options, store.config.max_text_characters)
         rejects_file = stack.enter_context(rejects.open("wb")) if rejects else None
-        pool = stack.enter_context(run.start_workers(plan, sources, workers, scheduler))
         # A bar would be torn by rows on the same screen.
         has_bar = output or not sys.stdout.isatty()
         progress = stack.enter_context(progress_bar("Sifting")) if has_bar else lambda share: None

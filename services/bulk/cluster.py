@@ -4,7 +4,7 @@ import shutil
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
@@ -43,9 +43,20 @@ class _Delivery(WorkerPlugin):
 
 
 class _ClusterWorkers:
-    def __init__(self, client: Client, plan: Plan, delivery: str) -> None:
-        self._client, self._plan, self._delivery = client, plan, delivery
-        self.executor = client.get_executor(pure=False)
+    def __init__(self, client: Client, cleanup: ExitStack) -> None:
+        self._client, self._cleanup = client, cleanup
+        self._executor = client.get_executor(pure=False)
+
+    def load(self, plan: Plan) -> None:
+        delivery = _Delivery(plan)
+        self._plan, self._delivery = plan, delivery.name
+        self._cleanup.callback(self._unload)
+        self._client.register_plugin(delivery)
+
+    def _unload(self) -> None:
+        self._executor.shutdown(wait=False)
+        if self._client.status == "running":
+            self._client.unregister_worker_plugin(self._delivery)
 
     def count(self) -> int:
         return max(sum(self._client.nthreads().values()), 1)
@@ -53,7 +64,7 @@ class _ClusterWorkers:
     def submit(self, function: Callable[..., Result], *arguments: object) -> Future[Result]:
         # In one callable, the rows of a shard are not searched one by one for Dask's futures.
         work = partial(_call_on_worker, self._delivery, self._plan, function, *arguments)
-        future: Future[Result] = self.executor.submit(work)
+        future: Future[Result] = self._executor.submit(work)
         return future
 
     def wait(self, future: Future[Result]) -> Result:
@@ -70,27 +81,19 @@ class _ClusterWorkers:
 
 
 @contextmanager
-def cluster_workers(plan: Plan, address: str) -> Iterator[Workers]:
+def cluster_workers(address: str) -> Iterator[Workers]:
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise UnavailableError(
             f"No Dask scheduler answers at {public(address)}. Give one like tcp://HOST:8786."
         ) from None
-    with client:
+    with client, ExitStack() as cleanup:
         try:
             client.wait_for_workers(1, timeout=_WORKER_SECONDS)
         except TimeoutError:
             raise UnavailableError("The Dask cluster has no workers. Start some.") from None
-        delivery = _Delivery(plan)
-        workers = _ClusterWorkers(client, plan, delivery.name)
-        try:
-            client.register_plugin(delivery)
-            yield workers
-        finally:
-            workers.executor.shutdown(wait=False)
-            if client.status == "running":
-                client.unregister_worker_plugin(delivery.name)
+        yield _ClusterWorkers(client, cleanup)
 
 
 def _call_on_worker(

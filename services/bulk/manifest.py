@@ -14,7 +14,6 @@ from pydantic import BaseModel, ValidationError
 
 from services.bulk.places import (
     UNFINISHED,
-    Source,
     absolute,
     locate,
     public,
@@ -25,6 +24,7 @@ from services.bulk.places import (
 )
 from services.bulk.plan import Outcome, Plan, Tally
 from services.bulk.shards import Shard
+from services.bulk.sources import Source
 from services.errors import ConflictError, InvalidError
 from services.schema import Json
 

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import IO, NamedTuple
 
@@ -11,13 +10,11 @@ import orjson
 
 from services.artifact import Progress, ignore_progress
 from services.bulk.manifest import Folder, Receipt, open_folder
-from services.bulk.places import Source
 from services.bulk.plan import Outcome, Plan, Tally
-from services.bulk.shards import SHARD_BYTES, RowGroups, Shard, Span, cut
+from services.bulk.shards import RowGroups, Shard, Span, cut
 from services.bulk.sieve import prepare, sift_shard
-from services.bulk.workers import Workers, local_workers
-from services.errors import InvalidError
-from services.threads import core_count
+from services.bulk.sources import Source
+from services.bulk.workers import Workers
 
 _SHARDS_A_WORKER = 2
 _MOST_WARNINGS = 5
@@ -41,22 +38,6 @@ class Summary:
     """The first few, and the first few rejects."""
 
 
-def start_workers(
-    plan: Plan, sources: list[Source], count: int | None, scheduler: str | None
-) -> AbstractContextManager[Workers]:
-    if scheduler is None:
-        # Children would only take processor time from a small input.
-        size = sum(SHARD_BYTES if source.size is None else source.size for source in sources)
-        return local_workers(plan, 1 if size < SHARD_BYTES else count or core_count())
-    try:
-        from services.bulk.cluster import cluster_workers
-    except ImportError:
-        raise InvalidError(
-            "--scheduler needs termsift installed with its `cluster` extra."
-        ) from None
-    return cluster_workers(plan, scheduler)
-
-
 def sift(
     plan: Plan,
     sources: list[Source],
@@ -65,6 +46,7 @@ def sift(
     progress: Progress = ignore_progress,
 ) -> Summary:
     """Sift the sources into a folder or into streams."""
+    workers.load(plan)
     workers.wait(workers.submit(prepare))
     if isinstance(output, Streams):
         return _collect(_outcomes(plan, sources, None, workers, progress), output)

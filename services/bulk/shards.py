@@ -14,7 +14,7 @@ from pydantic_core import to_json
 
 from services.batching import batched
 from services.bulk.options import InputOptions
-from services.bulk.places import Opened, Source, open_source
+from services.bulk.sources import Opened, Source, open_source
 from services.errors import InvalidError
 from services.files.decoding import MAX_ROW_LENGTH
 from services.files.formats import SIGNATURE_LENGTH, guess_format, read_table

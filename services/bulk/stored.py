@@ -18,16 +18,14 @@ _TOUCH_SECONDS = 600.0
 
 
 @contextmanager
-def stored_models(store: Store, names: dict[str, str | None]) -> Iterator[dict[str, Model]]:
-    """The model of each kind that has a `NAME` or a `NAME@VERSION`.
+def stored_models(store: Store, names: dict[str, str]) -> Iterator[dict[str, Model]]:
+    """The models that are named, by kind, as `NAME` or `NAME@VERSION`.
 
     A run has its own copy of the tables, since a server may evict or replace those in the cache.
     """
     with ExitStack() as stack:
         models = {}
         for kind_name, reference in names.items():
-            if reference is None:
-                continue
             name, at, number = reference.partition("@")
             if at and not (number.isdecimal() and int(number)):
                 raise InvalidError(f"Give the {kind_name} as NAME or NAME@VERSION, like news@2.")

@@ -1,25 +1,35 @@
-"""Who does the work on one machine: this process, and a child for each further core."""
+"""Who does the work on one machine: this process, and a child for each further core.
+
+This module imports little, so that the children can start while the command is still starting.
+"""
 
 import queue
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection
 from concurrent.futures import Future
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from functools import partial
+from importlib import import_module
 from typing import Any, Protocol, TypeVar
 
 from services.bulk.plan import Plan
-from services.bulk.sieve import prepare
+from services.bulk.sources import Source
 from services.children import ChildDiedError, Children
-from services.errors import TermsiftError
+from services.errors import InvalidError, TermsiftError
+from services.threads import core_count
 
 Result = TypeVar("Result")
 
 _ATTEMPTS = 3
+_WORTH_A_CHILD = 4 * 2**20
+"""From a smaller input, children would only take processor time."""
 
 
 class Workers(Protocol):
     def count(self) -> int: ...
+
+    def load(self, plan: Plan) -> None:
+        """Give them the plan, before any work."""
 
     def submit(self, function: Callable[..., Result], *arguments: object) -> Future[Result]:
         """Have one of them call `function(plan, *arguments)`."""
@@ -27,23 +37,35 @@ class Workers(Protocol):
     def wait(self, future: Future[Result]) -> Result: ...
 
 
-@contextmanager
-def local_workers(plan: Plan, count: int) -> Iterator[Workers]:
-    with closing(_LocalWorkers(plan, count)) as workers:
-        yield workers
+def start_workers(
+    kinds: Collection[str], sources: list[Source], count: int | None, scheduler: str | None
+) -> AbstractContextManager[Workers]:
+    if scheduler is None:
+        size = sum(_WORTH_A_CHILD if source.size is None else source.size for source in sources)
+        return closing(LocalWorkers(1 if size < _WORTH_A_CHILD else count or core_count(), kinds))
+    try:
+        from services.bulk.cluster import cluster_workers
+    except ImportError:
+        raise InvalidError(
+            "--scheduler needs termsift installed with its `cluster` extra."
+        ) from None
+    return cluster_workers(scheduler)
 
 
-class _LocalWorkers:
-    def __init__(self, plan: Plan, count: int) -> None:
-        self._plan, self._count = plan, count
+class LocalWorkers:
+    def __init__(self, count: int, kinds: Collection[str] = ()) -> None:
+        self._count = count
         self._tasks: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None]
         self._tasks = queue.SimpleQueue()
-        self._children = Children(count - 1, partial(_prepare_quietly, plan))
+        self._children = Children(count - 1, partial(_import_code, kinds))
         for _ in range(count - 1):
             threading.Thread(target=self._feed_a_child, daemon=True).start()
 
     def count(self) -> int:
         return self._count
+
+    def load(self, plan: Plan) -> None:
+        self._plan = plan
 
     def submit(self, function: Callable[..., Result], *arguments: object) -> Future[Result]:
         future: Future[Result] = Future()
@@ -84,7 +106,9 @@ def _settle(future: Future[Result], work: Callable[[], Result]) -> None:
         future.set_exception(error)
 
 
-def _prepare_quietly(plan: Plan) -> None:
-    """What is wrong with a plan is for the parent to report."""
-    with suppress(TermsiftError):
-        prepare(plan)
+def _import_code(kinds: Collection[str]) -> None:
+    from services.models.kind import kind_named
+
+    import_module("services.bulk.sieve")
+    for name in kinds:
+        kind_named(name)

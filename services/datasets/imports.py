@@ -61,9 +61,7 @@ def read_file(
     file = DocumentFile(path, options, max_bytes=config.max_upload_mb * MEGABYTE)
     corpus = Corpus.of(_with_progress(file, progress))
     check_text(config, max(corpus.texts, key=len, default=""))
-    report = file.report
-    skipped = [f"Skipped line {row.line}: {row.reason}." for row in report.skipped]
-    return corpus, report.warnings + skipped
+    return corpus, file.report.remarks()
 
 
 def _with_progress(file: DocumentFile, progress: Progress) -> Iterator[Document]:

@@ -1,11 +1,10 @@
 """The documents in a file, and an account of how they were read."""
 
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ValidationError
 
 from services.documents import Document, is_blank
 from services.errors import InvalidError, describe_faults
@@ -18,8 +17,6 @@ from services.files.topics import BadCellError, TopicCells, read_class, read_ver
 from services.schema import Json, as_label, as_text
 
 _OBJECTS = ("judgements", "labels", "metadata")
-_PREVIEW_ROWS = 10
-_PREVIEW_CELL_LENGTH = 500
 
 
 class FileReport(TableReport):
@@ -36,7 +33,7 @@ class DocumentFile:
         self, path: Path, options: DocumentOptions, *, name: str | None = None, max_bytes: int
     ) -> None:
         self._options = options
-        self._rows = _row_file(path, options, name, max_bytes)
+        self._rows = row_file(path, options, name, max_bytes)
         self._reader = _DocumentReader([], "", options)
         self.line = 0
         """Where the document last yielded starts."""
@@ -194,30 +191,7 @@ class _DocumentReader:
         return warnings
 
 
-class Preview(BaseModel):
-    """The start of a file, from which to choose its options."""
-
-    file: TableReport
-    roles: Roles
-    rows: list[Json] = Field(description="The first rows, with long cells cut short.")
-
-
-def preview(
-    path: Path, options: DocumentOptions, *, name: str | None = None, max_bytes: int
-) -> Preview:
-    """Show a file as it would be read, even if it has bad rows or no known column of text."""
-    file = _row_file(path, options.model_copy(update={"skip_bad_rows": True}), name, max_bytes)
-    rows = [
-        {
-            column: cell[:_PREVIEW_CELL_LENGTH] if isinstance(cell, str) else cell
-            for column, cell in row.fields.items()
-        }
-        for row in islice(file, _PREVIEW_ROWS)
-    ]
-    return Preview(file=file.report, roles=choose_roles(file.columns, options), rows=rows)
-
-
-def _row_file(path: Path, options: DocumentOptions, name: str | None, max_bytes: int) -> RowFile:
+def row_file(path: Path, options: DocumentOptions, name: str | None, max_bytes: int) -> RowFile:
     # Numbers stand for columns without a name, which no header can confirm.
     named = [column for column in options.text_column if not (options.header and column.isdigit())]
     wanted = named if options.text_column else ["text"]

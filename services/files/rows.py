@@ -40,6 +40,10 @@ class TableReport(BaseModel):
     skipped: list[SkippedRow] = Field(description=f"The first {_MOST_REPORTED_ROWS}, and why.")
     warnings: list[str]
 
+    def remarks(self) -> list[str]:
+        """The warnings and the skipped rows, for a command to print."""
+        return self.warnings + [f"Skipped line {row.line}: {row.reason}." for row in self.skipped]
+
 
 class RowFile:
     """A file or folder to iterate over. `columns` is known from the first row on.

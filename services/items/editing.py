@@ -164,8 +164,8 @@ def register_file(
 ) -> FileRegistration:
     file = ItemFile(store.config, path, options, file_name)
     with _editing(store, name) as editor:
-        receipt = FileRegistration(**dict(editor.register(file.parts())), file=file.rows.report)
-    receipt.warnings += file.warnings
+        receipt = FileRegistration(**dict(editor.register(file.parts())), file=file.report)
+    receipt.warnings += receipt.file.warnings
     return receipt
 
 

@@ -12,7 +12,7 @@ from services.artifact import Progress, ignore_progress
 from services.config import MEGABYTE, Config
 from services.documents import is_blank
 from services.errors import InvalidError, listed
-from services.files.rows import RowFile
+from services.files.rows import RowFile, TableReport
 from services.files.table import find_column, listed_columns
 from services.files.topics import read_class
 from services.fusion.lookup import Lookup
@@ -31,25 +31,25 @@ class ItemFile:
         self, config: Config, path: Path, options: ItemOptions, name: str | None = None
     ) -> None:
         max_bytes, wanted = config.max_upload_mb * MEGABYTE, [options.id_column or "item"]
-        self.rows = RowFile(path, options, name=name, max_bytes=max_bytes, wanted=wanted)
+        self._rows = RowFile(path, options, name=name, max_bytes=max_bytes, wanted=wanted)
         self._options = options
         self._layout: _Layout | None = None
 
     def parts(self, progress: Progress = ignore_progress) -> Iterator[Item]:
         """A tidy item for each row. In a long table, several rows share an id."""
         layout = self._layout = None
-        for line, fields in self.rows:
+        for line, fields in self._rows:
             if layout is None:
-                layout = self._layout = _Layout(self.rows.columns, self._options)
-                tidy = Tidier(read_class) if self.rows.format == "csv" else Tidier()
+                layout = self._layout = _Layout(self._rows.columns, self._options)
+                tidy = Tidier(read_class) if self._rows.format == "csv" else Tidier()
             if line % 1000 == 0:
-                progress(self.rows.share_read)
+                progress(self._rows.share_read)
             try:
                 yield tidy(layout.read(fields))
             except _MixedColumnError as fault:
                 raise InvalidError(f"Line {line}: {fault}") from None
             except InvalidError as fault:
-                self.rows.reject(line, str(fault).rstrip("."))
+                self._rows.reject(line, str(fault).rstrip("."))
 
     def items(self, progress: Progress = ignore_progress) -> Iterator[Item]:
         """Whole items. Only a long table has to be held in memory for that."""
@@ -63,10 +63,11 @@ class ItemFile:
         yield from gathered.values()
 
     @property
-    def warnings(self) -> list[str]:
-        unread = self._layout.unread if self._layout else []
-        own = [f"These columns were not read: {listed_columns(unread)}."] if unread else []
-        return self.rows.report.warnings + own
+    def report(self) -> TableReport:
+        report = self._rows.report
+        if self._layout and (unread := self._layout.unread):
+            report.warnings.append(f"These columns were not read: {listed_columns(unread)}.")
+        return report
 
 
 class _Layout:

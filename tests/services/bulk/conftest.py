@@ -1,14 +1,15 @@
 import io
 import json
+from contextlib import closing
 
 import pytest
 
 from services.bulk import run, shards
 from services.bulk.options import InputOptions, Selection
-from services.bulk.places import find_sources
 from services.bulk.plan import Plan
+from services.bulk.sources import find_sources
 from services.bulk.stored import stored_models
-from services.bulk.workers import local_workers
+from services.bulk.workers import LocalWorkers
 from services.config import Config
 from services.models.kind import kind_named
 from services.store import open_store
@@ -47,7 +48,7 @@ def sift(make_plan):
         plan = plan or make_plan(**options)
         streams = run.Streams(io.BytesIO(), io.BytesIO())
         sources = find_sources(map(str, inputs))
-        with local_workers(plan, 1) as workers:
+        with closing(LocalWorkers(1)) as workers:
             summary = run.sift(plan, sources, str(into) if into else streams, workers)
         summary.output = streams.kept.getvalue()
         summary.rows, summary.rejects = (

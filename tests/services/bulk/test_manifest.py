@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from services.bulk.manifest import open_folder
-from services.bulk.places import find_sources
+from services.bulk.sources import find_sources
 from services.errors import ConflictError, InvalidError
 
 

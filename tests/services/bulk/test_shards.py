@@ -12,9 +12,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import fsspec
 import pytest
 
-from services.bulk import places, shards
+from services.bulk import shards, sources
 from services.bulk.options import InputOptions
-from services.bulk.places import find_sources, public
+from services.bulk.places import public
+from services.bulk.sources import find_sources
 from services.errors import InvalidError, NotFoundError
 
 
@@ -102,7 +103,7 @@ def test_urls_are_read_and_written(sift, corpus, name):
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_a_web_server_is_read(sift, corpus, pack, takes_ranges, monkeypatch):
     pytest.importorskip("aiohttp")
-    monkeypatch.setattr(places, "BLOCK", 1000)
+    monkeypatch.setattr(sources, "BLOCK", 1000)
     monkeypatch.setattr(fsspec.filesystem("http"), "block_size", 1000)
     content = pack(corpus.read_bytes())
 

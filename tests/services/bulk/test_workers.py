@@ -2,6 +2,7 @@
 
 import os
 import signal
+from contextlib import closing
 from itertools import count
 from pathlib import Path
 
@@ -9,8 +10,8 @@ import psutil
 import pytest
 
 from services.bulk import run
-from services.bulk.places import find_sources
-from services.bulk.workers import local_workers
+from services.bulk.sources import find_sources
+from services.bulk.workers import LocalWorkers, start_workers
 
 
 def shard_files(folder):
@@ -38,14 +39,16 @@ def die_once(plan, marker):
 def test_the_task_of_a_killed_child_is_done_again(make_plan, tmp_path, monkeypatch):
     monkeypatch.chdir(Path(__file__).parents[3])
     monkeypatch.setenv("PYTHONPATH", ".")
-    with local_workers(make_plan(), 2) as workers:
+    with closing(LocalWorkers(2)) as workers:
+        workers.load(make_plan())
         assert workers.submit(die_once, tmp_path / "died").result() != os.getpid()
 
 
 def test_a_killed_child_changes_nothing(sift, make_plan, corpus, tmp_path):
     plan = make_plan()
     others = set(psutil.Process().children())
-    with local_workers(plan, 3) as workers:
+    with closing(LocalWorkers(3)) as workers:
+        workers.load(plan)
         workers.submit(str).result()
         children = set(psutil.Process().children()) - others
         sift_and_kill(plan, corpus, tmp_path / "three", workers, next(iter(children)).pid)
@@ -62,7 +65,7 @@ def test_a_cluster_that_loses_a_worker_writes_the_same_files(sift, make_plan, co
         distributed.LocalCluster(
             host="127.0.0.1", dashboard_address="127.0.0.1:0", **shape
         ) as dask,
-        run.start_workers(plan, sources, None, dask.scheduler_address) as workers,
+        start_workers(plan.models, sources, None, dask.scheduler_address) as workers,
     ):
         sift_and_kill(plan, corpus, tmp_path / "cluster", workers, dask.workers[0].pid)
     sift(corpus, into=tmp_path / "one", plan=plan)

@@ -4,8 +4,9 @@ import pytest
 
 from services.errors import InvalidError, NotFoundError, TooLargeError
 from services.files import decoding
-from services.files.documents import DocumentFile, preview
+from services.files.documents import DocumentFile
 from services.files.options import DocumentOptions
+from services.files.preview import preview
 from tests.services.files.reading import open_file, pairs, read_path
 
 

@@ -54,7 +54,7 @@ def test_columns_can_be_named_and_left_out(read):
 
 def test_columns_that_a_long_table_does_not_use_are_named(read):
     _, file = read("item,source,output,seconds\n1,net,cat,0.3\n")
-    assert "'seconds'" in file.warnings[0]
+    assert "'seconds'" in file.report.warnings[0]
 
 
 @pytest.mark.parametrize("cells", ["2.1,-0.4", "nan,0.5", "0.9,high", "0.7,0.7"])
@@ -63,7 +63,7 @@ def test_a_bad_row_is_refused_with_its_line_or_skipped(read, cells):
     with pytest.raises(InvalidError, match=r"Line 3: .*'vit"):
         read(content)
     items, file = read(content, skip_bad_rows=True)
-    assert (len(items), file.rows.report.rows_skipped) == (1, 1)
+    assert (len(items), file.report.rows_skipped) == (1, 1)
 
 
 @pytest.mark.parametrize("cells", ["0,8;0,2", "80%;20 %", "０.８;2E-1"])
