@@ -36,6 +36,7 @@ class Config(BaseSettings):
     max_text_characters: PositiveInt = 10_000_000
     max_batch: PositiveInt = 50_000
     max_request_mb: PositiveInt = 64
+    max_answer_mb: PositiveInt = 512
     max_upload_mb: PositiveInt = 2048
     max_nesting: int = Field(default=32, ge=1, le=100)
     max_topics: PositiveInt = 10_000

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from services.config import Config
+from services.config import MEGABYTE, Config
 from services.errors import InvalidError, TooLargeError
 
 
@@ -16,6 +16,11 @@ def check_limit(config: Config, setting: str, amount: int, what: str) -> None:
             f"{what.format(f'{amount:,}')}, and the limit is {limit:,}. "
             f"Send less, or raise TERMSIFT_{setting.upper()}."
         )
+
+
+def check_size(config: Config, setting: str, size: int, subject: str) -> None:
+    """`size` is in bytes, and the setting in megabytes."""
+    check_limit(config, setting, -(-size // MEGABYTE), subject + " has {} MB or more")
 
 
 def check_text(config: Config, text: str) -> None:

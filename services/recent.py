@@ -27,8 +27,9 @@ class Recent(Generic[Value]):
         known = self._known
         if key not in known:
             known[key] = asyncio.get_running_loop().run_in_executor(None, self._look_up, *key)
+        future = known[key]
         try:
-            return await asyncio.shield(known[key])
+            return future.result() if future.done() else await asyncio.shield(future)
         except Exception:
             known.pop(key, None)
             raise

@@ -1,7 +1,7 @@
 """The field types and base models that every request shares."""
 
 import unicodedata
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, ClassVar, NotRequired, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, with_config
 from typing_extensions import TypedDict
@@ -68,7 +68,13 @@ class DatasetSettings(Settings):
 class ScoringRequest(Schema):
     """A batch for a model to answer."""
 
+    inputs: ClassVar[str]
+    """The field that holds the batch."""
+
     version: VersionNumber | None = Field(default=None, description="Default: the active one.")
+
+    def part(self, which: slice) -> Self:
+        return self.model_copy(update={self.inputs: getattr(self, self.inputs)[which]})
 
     def texts(self) -> list[str]:
         """One text for each input, against which the limits are checked."""
@@ -85,6 +91,8 @@ class Text(TypedDict):
 
 class DocumentsRequest(ScoringRequest):
     """A batch of texts."""
+
+    inputs = "documents"
 
     documents: list[Text]
 

@@ -5,7 +5,7 @@ from starlette.types import Message, Receive
 from app.api.access import Headers
 from services.config import MEGABYTE, Config
 from services.errors import UnavailableError
-from services.limits import check_limit
+from services.limits import check_size
 
 
 class Waiting:
@@ -47,11 +47,11 @@ class Admission:
         return message
 
     def _make_room(self, size: int) -> None:
-        waiting, megabytes = self._waiting, -(-size // MEGABYTE)
+        waiting = self._waiting
         if self._upload:  # It goes to disk.
-            check_limit(waiting.config, "max_upload_mb", megabytes, "The upload has {} MB or more")
+            check_size(waiting.config, "max_upload_mb", size, "The upload")
             return
-        check_limit(waiting.config, "max_request_mb", megabytes, "The request has {} MB or more")
+        check_size(waiting.config, "max_request_mb", size, "The request")
         others = waiting.bytes - self._held
         if others and others + size > waiting.config.queue_mb * MEGABYTE:
             raise _overloaded()

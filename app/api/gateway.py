@@ -1,9 +1,10 @@
 """What every request passes through: access, bounds, errors, metrics and the log."""
 
 import logging
-import os
+import random
 import re
 import time
+from collections.abc import Awaitable
 
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -25,15 +26,15 @@ class _Reply:
     """The `send` of one request."""
 
     def __init__(self, send: Send) -> None:
-        self.request_id = os.urandom(8).hex()
+        self.request_id = b"%016x" % random.getrandbits(64)
         self.status = 0
         self._send = send
 
-    async def __call__(self, message: Message) -> None:
+    def __call__(self, message: Message) -> Awaitable[None]:
         if message["type"] == "http.response.start":
             self.status = message["status"]
-            message["headers"] = [*message["headers"], (b"x-request-id", self.request_id.encode())]
-        await self._send(message)
+            message["headers"] = [*message["headers"], (b"x-request-id", self.request_id)]
+        return self._send(message)
 
 
 class Gateway:
@@ -66,7 +67,7 @@ class Gateway:
         except ClientDisconnect:
             reply.status = _CLIENT_LEFT
         except Exception as error:
-            response = problem_response(error, reply.request_id)
+            response = problem_response(error, reply.request_id.decode())
             if not reply.status:
                 await response(scope, receive, reply)
         finally:
@@ -82,7 +83,7 @@ class Gateway:
             pieces.append(message["body"])
             more = message["more_body"]
         answer = await self._scoring.answer(kind, name, b"".join(pieces))
-        self._metrics.count_answer(kind.name, name, answer)
+        self._metrics.count_answer(kind, name, answer)
         length = b"%d" % len(answer.body)
         headers = [(b"content-type", b"application/json"), (b"content-length", length)]
         await reply({"type": "http.response.start", "status": 200, "headers": headers})
@@ -110,6 +111,5 @@ class Gateway:
             # No query string: it may hold ids or topics.
             request = {"method": scope["method"], "path": scope["path"][:200]}
             outcome = {"status": reply.status, "seconds": round(seconds, 4)}
-            log.log(
-                level, "request", extra=fields(request_id=reply.request_id, **request, **outcome)
-            )
+            line = fields(request_id=reply.request_id.decode(), **request, **outcome)
+            log.log(level, "request", extra=line)

@@ -8,6 +8,7 @@ import uvicorn
 
 from app.api.access import is_loopback
 from app.api.application import create_app
+from app.api.connections import GatheringProtocol
 from services.demo.install import install_demo
 from services.errors import InvalidError
 from services.keys import read_keyring
@@ -22,6 +23,7 @@ class _Server(uvicorn.Server):
         super().__init__(
             uvicorn.Config(
                 create_app(runtime),
+                http=GatheringProtocol,
                 lifespan="off",
                 ws="none",
                 log_config=None,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from services.arrays import Indices
+from services.errors import TooLargeError
 from services.filtering.results import TermContribution
 from services.filtering.runs import owners_of, runs_from
 from services.filtering.tally import Tally, pair_keys
@@ -14,6 +15,8 @@ from services.filtering.weights import Weights, contributions
 from services.text.hashing import find_all, id_table
 from services.text.normalising import original_spans
 from services.text.words import Words
+
+MAX_CONTRIBUTIONS = 10_000_000
 
 Cells = tuple[Indices, Indices]
 """Texts, and a topic for each."""
@@ -25,6 +28,11 @@ def explain_terms(
     """For each cell, every term that moved its score, strongest first."""
     cell_texts, cell_topics = cells
     firsts, sizes = tally.offsets[cell_texts], np.diff(tally.offsets)[cell_texts]
+    if sizes.sum() > MAX_CONTRIBUTIONS:
+        raise TooLargeError(
+            f"The explanation would weigh {sizes.sum():,} terms times topics at once, and the "
+            f"limit is {MAX_CONTRIBUTIONS:,}. Ask for fewer topics."
+        )
     owners = owners_of(sizes)
     terms = runs_from(firsts, sizes)
     added = contributions(tally, weights, terms, cell_topics[owners])

@@ -102,6 +102,8 @@ class FusionSettings(Settings):
 class FuseRequest(ScoringRequest):
     """A batch of items."""
 
+    inputs = "items"
+
     items: list[Item] = Field(description="One with an `id` and no `outputs` is looked up.")
     explain: bool = Field(default=False, description="Show what each source added.")
 

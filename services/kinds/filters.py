@@ -1,7 +1,6 @@
 """Filters in the life cycle."""
 
 from collections.abc import Iterator, Sequence
-from operator import itemgetter
 
 from services.artifact import Artifact, ignore_progress
 from services.demo.tickets import SAMPLE_TEXTS, demo_corpus
@@ -11,8 +10,6 @@ from services.filtering.scorer import Scorer
 from services.filtering.settings import FilterSettings, ScoreRequest
 from services.models.dataset_kind import DatasetKind
 
-_is_relevant = itemgetter("relevant")
-
 
 class Filters(DatasetKind[FilterSettings, ScoreRequest]):
     name = "filter"
@@ -20,6 +17,7 @@ class Filters(DatasetKind[FilterSettings, ScoreRequest]):
     settings = FilterSettings
     request = ScoreRequest
     partial_setting = "topics"
+    accepts = True
 
     train = staticmethod(training.train)
     compile = staticmethod(tables.compile_tables)
@@ -34,7 +32,13 @@ class Filters(DatasetKind[FilterSettings, ScoreRequest]):
             yield ScoreRequest(documents=[{"text": text} for text in SAMPLE_TEXTS], explain=explain)
 
     def count_accepted(self, results: Sequence[ScoreResult]) -> int:
-        return sum(any(map(_is_relevant, result["topics"])) for result in results)
+        count = 0
+        for result in results:
+            for entry in result["topics"]:
+                if entry["relevant"]:
+                    count += 1
+                    break
+        return count
 
 
 KIND = Filters()

@@ -46,6 +46,7 @@ class Kind(ABC, Generic[Data, SettingsT, Request]):
     evaluation: type[Evaluation]
     partial_setting: ClassVar[str | None] = None
     """The setting, if any, with which a training redoes only a part of the active version."""
+    accepts: ClassVar[bool] = False
     export_formats: ClassVar[tuple[str, ...]] = (OWN_FORMAT,)
 
     def path(self, name: str) -> str:
@@ -101,9 +102,9 @@ class Kind(ABC, Generic[Data, SettingsT, Request]):
         """Fill in what a request leaves to the store."""
         return request
 
-    def count_accepted(self, results: Sequence[Any]) -> int | None:
-        """For a kind that lets documents through or not, how many it let through."""
-        return None
+    def count_accepted(self, results: Sequence[Any]) -> int:
+        """For a kind that `accepts` documents or not, how many it let through."""
+        return 0
 
     def forget(self, store: Store, name: str) -> bool:
         """Delete what else is kept under a model's name; whether there was anything."""

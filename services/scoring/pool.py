@@ -14,12 +14,12 @@ from services.recent import Recent
 from services.schema import DocumentsRequest
 from services.scoring.answers import (
     Answer,
-    Scorers,
     answer_in_worker,
     load_in_worker,
     read_request,
     respond,
 )
+from services.scoring.scorers import Scorers
 from services.scoring.sharing import SharedCalls
 from services.store import Store
 

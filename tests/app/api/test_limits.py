@@ -10,7 +10,13 @@ import pytest
 
 from tests.support.server import Server
 
-LIMITS = {"max_topics": 8, "max_tasks": 2, "max_classes": 3, "max_upload_mb": 50}
+LIMITS = {
+    "max_topics": 8,
+    "max_tasks": 2,
+    "max_classes": 3,
+    "max_upload_mb": 50,
+    "max_answer_mb": 20,
+}
 SPARE_MEMORY = 1 << 30
 
 
@@ -45,6 +51,18 @@ def test_what_people_really_bring_fits_and_more_is_refused(server, route):
     assert_refused(post([""] * 50_001), "MAX_BATCH")
     endless = (bytes(1 << 20) for _ in range(70))
     assert_refused(server.api.post(route, content=endless), "MAX_REQUEST_MB")
+
+
+def test_an_answer_has_a_limit_too(server):
+    def explain(count):
+        documents = [{"id": n, "text": "I was charged twice for my order"} for n in range(count)]
+        body = {"documents": documents, "top_k": 8, "explain": True}
+        return server.api.post("/v1/filters/shop/score", json=body)
+
+    results = explain(2500).json()["results"]
+    assert [result.pop("id") for result in results] == list(map(str, range(2500)))
+    assert results == results[:1] * 2500
+    assert_refused(explain(50_000), "MAX_ANSWER_MB")
 
 
 @pytest.mark.parametrize("route", ["/v1/datasets/d/files", "/v1/filters/shop/score"])

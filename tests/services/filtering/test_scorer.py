@@ -2,7 +2,8 @@ import orjson
 import pytest
 
 from services.artifact import ignore_progress
-from services.errors import InvalidError
+from services.errors import InvalidError, TooLargeError
+from services.filtering import explanation
 from services.filtering.evaluation import evaluate
 from services.filtering.settings import ScoreRequest
 from services.linear.logistic import sigmoid
@@ -106,3 +107,16 @@ def test_evaluation_counts_only_verdicts(story_scorer):
     assert figures.items() >= expected.items()
     with pytest.raises(InvalidError, match="No document is judged"):
         evaluate(story_scorer, corpus(documents[-1:]), ignore_progress)
+
+
+def test_an_explanation_that_would_not_fit_is_refused(story_scorer, monkeypatch):
+    monkeypatch.setattr(explanation, "MAX_CONTRIBUTIONS", 5)
+    assert answer(story_scorer, ["wheat barley"], top_k=1, explain=True)
+    with pytest.raises(TooLargeError, match="fewer topics"):
+        answer(story_scorer, ["wheat barley"], top_k=2, explain=True)
+
+
+def test_an_explanation_does_not_depend_on_the_batch(story_scorer):
+    texts = [*TEXTS[:5], "", "ﬁne “wheat” wheat 국회에서 선거", "", "barley"]
+    alone = [answer(story_scorer, [text], top_k=2, explain=True)[0] for text in texts]
+    assert answer(story_scorer, texts, top_k=2, explain=True) == alone

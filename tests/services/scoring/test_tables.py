@@ -9,8 +9,8 @@ from services.demo.tickets import demo_corpus
 from services.models.catalog import find_versions
 from services.models.kind import kind_named
 from services.models.training import train_model
-from services.scoring.answers import Scorers
 from services.scoring.cache import save_tables
+from services.scoring.scorers import Scorers
 from services.scoring.table_file import DamagedFileError, map_table_file, write_table_file
 from services.store import open_store
 
