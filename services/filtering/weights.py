@@ -75,23 +75,18 @@ def contributions(
 ) -> Floats:
     """What each of these terms of the tally adds to the total of the topic beside it."""
     found = _look_up(tally.keys, weights)
-    added = np.empty(len(terms), np.float32)
-    for index, term in enumerate(terms):
+    added = np.zeros(len(terms), np.float32)
+    for index in range(len(terms)):
+        term, topic = terms[index], topics[index]
         linear, stumps = _rows_of(found[term], tally.states[term], weights.state_rows)
-        added[index] = tally.prominence[term] * _weight(weights, linear, topics[index])
-        added[index] += _weight(weights, stumps, topics[index])
+        for row, factor in ((linear, tally.prominence[term]), (stumps, np.float32(1))):
+            if row >= 0:
+                added[index] += factor * weights.steps[topic] * weights.dense[row, topic]
+            else:
+                for posting in range(GROUP * weights.groups[-row], GROUP * weights.groups[1 - row]):
+                    is_own = weights.outputs[posting] == topic
+                    added[index] += factor * weights.values[posting] * is_own
     return added
-
-
-@kernel(inline="always")
-def _weight(weights: Weights, row: int, topic: int) -> np.float32:
-    total = np.float32(0)
-    if row >= 0:
-        total += weights.steps[topic] * weights.dense[row, topic]
-    else:
-        for posting in range(GROUP * weights.groups[-row], GROUP * weights.groups[1 - row]):
-            total += weights.values[posting] * (weights.outputs[posting] == topic)
-    return total
 
 
 @kernel
