@@ -28,6 +28,10 @@ def kernel(function: Function, /) -> Function: ...
 def kernel(**options: Any) -> Callable[[Function], Function]: ...
 def kernel(function: Function | None = None, /, **options: Any) -> Any:
     """Compile a function on first use, free of the GIL and cached on disk."""
+    if "fastmath" in options:
+        # Optimised again within a caller, it may round differently. Left as a call, it would run
+        # as whichever copy the process loaded first, and so differ where it was just compiled.
+        options["forceinline"] = True
 
     def compile_lazily(function: Function) -> Function:
         compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
