@@ -10,9 +10,9 @@ import numpy as np
 
 from services.arrays import Floats
 from services.artifact import Arrays, checked_array, require
+from services.language_model.engine.hash_table import Keys, extend_all, table_of
 from services.language_model.engine.members import n_gram
 from services.language_model.engine.model import Model
-from services.language_model.engine.perfect_hash import Keys, extend_all, table_of
 from services.language_model.engine.smoothing import LevelTables
 from services.language_model.engine.trees import Unsigned
 

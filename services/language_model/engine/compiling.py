@@ -1,5 +1,7 @@
 """From a kept model to the tables of its predictor, checking all that a kernel will trust."""
 
+from heapq import nlargest
+
 import numpy as np
 
 from services.arrays import Floats, Ids
@@ -7,11 +9,11 @@ from services.artifact import Arrays, Tables, checked_array, prefixed, require
 from services.language_model.engine.backoff import backoff_tables
 from services.language_model.engine.gate import HIDDEN_UNITS, input_count
 from services.language_model.engine.gibbs import CLUSTERING, grouping_of
+from services.language_model.engine.hash_table import table_of
 from services.language_model.engine.histories import FIRST_WORD
 from services.language_model.engine.levels import Lexicon, joined
 from services.language_model.engine.members import Chain
 from services.language_model.engine.model import Model, layout_json
-from services.language_model.engine.perfect_hash import table_of
 from services.language_model.engine.smoothing import LevelTables, level_tables, unigram
 from services.language_model.engine.trees import Nodes
 from services.language_model.memory import require_memory
@@ -50,18 +52,23 @@ def _smoothed(model: Model) -> tuple[Floats, Arrays]:
     trees = [model.tree(chain) for chain in range(len(layout.chains))]
     _require_room(trees, layout.chains)
 
-    def chain_tables(chain: int) -> list[LevelTables]:
-        return level_tables(trees[chain], layout.chains[chain].min_total, modified)
+    def build(place: tuple[int, int]) -> LevelTables:
+        chain, depth = place
+        return level_tables(trees[chain][: depth + 1], layout.chains[chain].min_total, modified)
 
-    chains = thread_map(chain_tables, range(len(layout.chains)))
-    arrays = prefixed("levels", joined(level for chain in chains for level in chain))
+    # The largest take the most memory to build, so they go before the others fill any.
+    places = [(chain, depth) for chain, tree in enumerate(trees) for depth in range(1, len(tree))]
+    by_size = sorted(places, key=lambda place: -len(trees[place[0]][place[1]].counts))
+    built = dict(zip(by_size, thread_map(build, by_size), strict=True))
+    arrays = prefixed("levels", joined(map(built.pop, places)))
     unknown_count = int(model.unsigned("unknown_count", 1)[0])
     return unigram(trees[0][0], layout.symbols, unknown_count, modified), arrays
 
 
 def _require_room(trees: list[list[Nodes]], chains: list[Chain]) -> None:
     sizes = [[len(nodes.counts) for nodes in tree] for tree in trees]
-    needed = _BYTES_TO_BUILD * max(map(max, sizes)) * min(core_count(), len(chains))
+    built_at_once = nlargest(core_count(), (size for levels in sizes for size in levels))
+    needed = _BYTES_TO_BUILD * sum(built_at_once)
     for chain, levels in zip(chains, sizes, strict=True):
         needed += sum(levels) * (
             _BYTES_PER_NODE if chain.min_total == 1 else _BYTES_PER_PRUNED_NODE

@@ -12,8 +12,8 @@ from services.arrays import Floats, Ids
 from services.intrinsics import prefetch
 from services.kernels import kernel
 from services.language_model.engine.exponential import bounded_exp
+from services.language_model.engine.hash_table import Keys, Table, extend_all, find
 from services.language_model.engine.members import Chain
-from services.language_model.engine.perfect_hash import Keys, Table, extend_all, find
 
 CLUSTERING = 200
 _STEP = np.float32(0.15)

@@ -9,15 +9,8 @@ from numpy.typing import NDArray
 from services.arrays import Floats, Ids, Indices
 from services.artifact import Arrays
 from services.kernels import kernel
+from services.language_model.engine.hash_table import Keys, Table, extended, find, note_of, value_of
 from services.language_model.engine.members import Chain
-from services.language_model.engine.perfect_hash import (
-    Keys,
-    Table,
-    extended,
-    find,
-    note_of,
-    value_of,
-)
 from services.language_model.engine.smoothing import LevelTables
 
 LEVEL = np.dtype([(name, np.int64) for name in ("depth", "back", "clustering", "predicts")])

@@ -6,11 +6,11 @@ from services.arrays import Doubles, Ids
 from services.artifact import Tables, within
 from services.language_model.engine.gate import Gate, gated
 from services.language_model.engine.gibbs import Gibbs, Grouping
+from services.language_model.engine.hash_table import Table
 from services.language_model.engine.histories import TOPIC, histories
 from services.language_model.engine.levels import Evidence, Levels, Lexicon, look_up, plan_of
 from services.language_model.engine.mixing import averaged, backed_off, interpolated
 from services.language_model.engine.model import read_layout
-from services.language_model.engine.perfect_hash import Table
 
 _FIXED_MIXINGS = {"interpolation": interpolated, "back-off": backed_off, "uniform": averaged}
 _CELLS_IN_CACHE = 2**15

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from services.arrays import Doubles, Floats, Ids
 from services.intrinsics import prefetch
 from services.kernels import kernel
-from services.language_model.engine.histories import UNKNOWN
-from services.language_model.engine.perfect_hash import (
+from services.language_model.engine.hash_table import (
     AHEAD,
     Keys,
     Table,
@@ -22,6 +21,7 @@ from services.language_model.engine.perfect_hash import (
     extend_all,
     table_of,
 )
+from services.language_model.engine.histories import UNKNOWN
 from services.language_model.engine.trees import Nodes, Unsigned
 
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
@@ -58,12 +58,7 @@ def unigram(roots: Nodes, symbols: int, unknown_count: int, modified: bool) -> F
     return np.asarray(probabilities, np.float32)
 
 
-def level_tables(tree: list[Nodes], min_total: int, modified: bool) -> list[LevelTables]:
-    # The deepest takes the most memory to build, so it goes before the others fill any.
-    return [_level(tree[:end], min_total, modified) for end in range(len(tree), 1, -1)][::-1]
-
-
-def _level(tree: list[Nodes], min_total: int, modified: bool) -> LevelTables:
+def level_tables(tree: list[Nodes], min_total: int, modified: bool) -> LevelTables:
     """The tables of the tree's last level."""
     (contexts, targets), counts = _events(tree), tree[-1].counts
     discounts = _discounts(counts, modified)

@@ -11,8 +11,8 @@ from services.language_model.engine.gibbs import (
     hyperedge_keys,
     learn,
 )
+from services.language_model.engine.hash_table import Keys, table_of
 from services.language_model.engine.members import Chain
-from services.language_model.engine.perfect_hash import Keys, table_of
 from services.threads import thread_map
 
 _MIN_COUNT = 10

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from services.errors import InvalidError
-from services.language_model.engine.perfect_hash import entry_of, find, note_of, table_of, value_of
+from services.language_model.engine.hash_table import entry_of, find, note_of, table_of, value_of
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 7, 50_000])
