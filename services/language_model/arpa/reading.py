@@ -4,6 +4,7 @@ import gzip
 import re
 import zlib
 from array import array
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -63,9 +64,8 @@ def read_arpa(path: Path, max_bytes: int) -> Artifact:
     if len(ids) == len(marks):
         raise _fault("it has no words")
 
-    words = (
-        RESERVED_WORDS + [unescaped(word.decode(errors="replace")) for word in ids][len(marks) :]
-    )
+    spelled = [unescaped(word.decode(errors="replace")) for word in ids]
+    words = RESERVED_WORDS + spelled[len(marks) :]
     models = {
         "words": Model(Layout("back-off", len(words), [n_gram(len(counts))], []), arrays),
         "spelling": fit_spelling(words[FIRST_WORD:]),
@@ -73,6 +73,11 @@ def read_arpa(path: Path, max_bytes: int) -> Artifact:
     settings = LanguageModelSettings(method="kneser-ney", order=len(counts), tokenizer=tokenizer)
     artifact = assembled(settings, words, models, [], np.zeros(0))
     artifact.warnings.append("An ARPA file holds no held-out text, so `percentile` is null.")
+    if garbled := sum(word.decode(errors="replace").encode() != word for word in ids):
+        artifact.warnings.append(
+            f"{garbled:,} of the file's words are not UTF-8, so no text will match them. "
+            "Convert the file to UTF-8, and import it again."
+        )
     return artifact
 
 
@@ -86,7 +91,7 @@ def _lines(path: Path, max_bytes: int) -> Lines:
                     raise TooLargeError(
                         "The ARPA file is too large. Prune it, or raise TERMSIFT_MAX_UPLOAD_MB."
                     )
-                if fields := line.split():
+                if fields := (line.removeprefix(BOM_UTF8) if number == 1 else line).split():
                     yield number, fields
         except (gzip.BadGzipFile, EOFError, zlib.error):
             raise _fault("its compression is broken") from None
@@ -99,7 +104,7 @@ def _read_remarks(lines: Lines) -> Tokenizer:
             return tokenizer
         if fields == STANDARD_TOKENS.encode().split():
             tokenizer = "standard"
-    raise _fault("it has no line \\data\\")
+    raise _fault("it has no line \\data\\ that ends in LF or CRLF")
 
 
 def _read_counts(lines: Lines) -> list[int]:

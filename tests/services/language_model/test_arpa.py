@@ -1,3 +1,4 @@
+import codecs
 import gzip
 import math
 import tempfile
@@ -136,9 +137,17 @@ def test_a_gzipped_file_is_read_within_the_limit(imported):
         imported(gzip.compress(b"Some other file."))
 
 
-def test_the_standard_tokenizer_comes_back_with_its_file(imported):
+@pytest.mark.parametrize("mark", [b"", codecs.BOM_UTF8])
+def test_the_standard_tokenizer_comes_back_with_its_file(imported, mark):
     model, texts = grammar_model("kneser-ney"), ["The BABA babas. That baba"]
-    assert column_of(imported(exported(model)), texts) == pytest.approx(column_of(model, texts))
+    back = imported(mark + exported(model))
+    assert column_of(back, texts) == pytest.approx(column_of(model, texts))
+
+
+def test_words_in_another_encoding_are_counted_in_a_warning(imported):
+    text = PRUNED.replace(" c", " café")
+    assert not any("UTF-8" in warning for warning in imported(text).warnings)
+    assert "1 of the file's words are not UTF-8" in imported(text.encode("cp1252")).warnings[-1]
 
 
 def test_an_ensemble_has_no_arpa_form():
