@@ -4,7 +4,8 @@ from typing import Annotated
 
 from fastapi import Body, Query, Request, Response
 
-from app.api.routing import NameInPath, Paged, PageInQuery, TheStore, in_child, new_router, turn
+from app.api.offloading import in_child, turn
+from app.api.routing import NameInPath, Paged, PageInQuery, TheStore, new_router
 from app.api.transfers import DOWNLOAD, ScratchFile, download
 from services.datasets import editing, exports, reading
 from services.datasets.editing import TopicChange
@@ -29,7 +30,7 @@ def get_dataset(store: TheStore, name: NameInPath) -> Dataset:
     return reading.describe_dataset(store, name)
 
 
-@router.delete("/{name}", status_code=204)
+@router.delete("/{name}", status_code=204, response_class=Response)
 def delete_dataset(store: TheStore, name: NameInPath) -> None:
     """Models that were trained on it stay."""
     editing.delete_dataset(store, name)

@@ -8,16 +8,8 @@ from fastapi import Query, Request, Response
 from pydantic import Field, SkipValidation
 
 from app.api.jobs import Wait, started
-from app.api.routing import (
-    NameInPath,
-    Paged,
-    TheRuntime,
-    TheStore,
-    in_child,
-    new_router,
-    turn,
-    write,
-)
+from app.api.offloading import in_child, turn, write
+from app.api.routing import NameInPath, Paged, TheRuntime, TheStore, new_router
 from app.api.transfers import UploadedFile
 from services.config import MEGABYTE
 from services.datasets import editing, imports, reading, uploads

@@ -6,7 +6,8 @@ from fastapi import Query, Request
 from pydantic import Field, SkipValidation
 
 from app.api.models import model_router
-from app.api.routing import NameInPath, Paged, TheStore, in_child, turn, write
+from app.api.offloading import in_child, turn, write
+from app.api.routing import NameInPath, Paged, TheStore
 from app.api.transfers import UploadedFile
 from services.fusion.results import FusedItem
 from services.fusion.settings import Item

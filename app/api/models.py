@@ -7,15 +7,8 @@ from fastapi import APIRouter, Body, Path, Query, Request, Response
 from pydantic import Field, create_model
 
 from app.api.jobs import STARTS_JOB, Wait, started
-from app.api.routing import (
-    NameInPath,
-    Paged,
-    PageInQuery,
-    TheRuntime,
-    TheStore,
-    in_child,
-    new_router,
-)
+from app.api.offloading import in_child
+from app.api.routing import NameInPath, Paged, PageInQuery, TheRuntime, TheStore, new_router
 from app.api.transfers import DOWNLOAD, ScratchFile, UploadedFile, download
 from services.jobs.ledger import Job
 from services.models import catalog, transfer
@@ -113,7 +106,7 @@ def _add_catalog(router: APIRouter, kind: AnyKind) -> None:
     ) -> ModelVersion:
         return catalog.describe_model(store, kind, name, version)
 
-    @router.delete("/{name}", status_code=204)
+    @router.delete("/{name}", status_code=204, response_class=Response)
     def delete_model(store: TheStore, name: NameInPath) -> None:
         """Delete every version, and cancel the model's jobs."""
         catalog.delete_model(store, kind, name)
@@ -123,7 +116,7 @@ def _add_catalog(router: APIRouter, kind: AnyKind) -> None:
         versions, cursor = catalog.list_versions(store, kind, name, page)
         return VersionList(versions=versions, next_cursor=cursor)
 
-    @router.delete("/{name}/versions/{version}", status_code=204)
+    @router.delete("/{name}/versions/{version}", status_code=204, response_class=Response)
     def delete_version(
         store: TheStore, name: NameInPath, version: Annotated[VersionNumber, Path()]
     ) -> None:

@@ -1,11 +1,8 @@
 """What the routers share."""
 
-import asyncio
 from collections.abc import Callable, Coroutine, Iterable
-from typing import Annotated, Any, TypeVar
-from weakref import WeakValueDictionary
+from typing import Annotated, Any
 
-from anyio import to_thread
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, Field
@@ -18,10 +15,6 @@ from services.paging import Page
 from services.runtime import Runtime
 from services.schema import NAME_PATTERN
 from services.store import Store
-
-Result = TypeVar("Result")
-
-_LARGE_BODY_BYTES = 1 << 20
 
 
 async def _runtime(request: Request) -> Runtime:
@@ -47,29 +40,6 @@ class Paged(BaseModel):
 
 def new_router(prefix: str, tag: str) -> APIRouter:
     return APIRouter(prefix=prefix, tags=[tag], route_class=_JsonRoute, responses=RESPONSES)
-
-
-async def in_child(request: Request, function: Callable[..., Result], *arguments: object) -> Result:
-    """Run heavy work where it cannot stall scoring, a few at a time."""
-    call = (await _runtime(request)).background.call_now
-    return await to_thread.run_sync(call, function, *arguments, limiter=request.app.state.children)
-
-
-def turn(request: Request) -> asyncio.Lock:
-    """The turn to write to the dataset or fusion in the path.
-
-    Its writers wait here, since waiting for the store's lock would use up the server's threads.
-    """
-    turns: WeakValueDictionary[str, asyncio.Lock] = request.app.state.turns
-    return turns.setdefault("/".join(request.url.path.split("/")[:4]), asyncio.Lock())
-
-
-async def write(request: Request, function: Callable[..., Result], *arguments: object) -> Result:
-    """Change a dataset or a fusion's items, in turn; with a large body, in a child."""
-    async with turn(request):
-        if len(await request.body()) > _LARGE_BODY_BYTES:
-            return await in_child(request, function, *arguments)
-        return await to_thread.run_sync(function, *arguments)
 
 
 class _JsonRequest(Request):
