@@ -43,7 +43,7 @@ def fasttext_line_by_regex(text):
     return " ".join(_WORD.findall(text.lower()))
 
 
-def train_fasttext(rows, threads):
+def train_fasttext(rows, threads, **options):
     """One-against-all, with the settings that suit Reuters. Labels are `__label__<topic>`."""
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file, _zeroed_memory():
         for row in rows:
@@ -53,9 +53,8 @@ def train_fasttext(rows, threads):
                 file=file,
             )
         file.flush()
-        return fasttext.train_supervised(
-            file.name, loss="ova", lr=1.0, epoch=100, dim=50, thread=threads, verbose=0
-        )
+        settings = {"loss": "ova", "lr": 1.0, "epoch": 100, "dim": 50} | options
+        return fasttext.train_supervised(file.name, thread=threads, verbose=0, **settings)
 
 
 def predict_fasttext(model, texts, prepare=fasttext_line):

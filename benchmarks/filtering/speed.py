@@ -1,11 +1,18 @@
 """How fast filters score and train, from raw text and without HTTP."""
 
+from functools import partial
+
 import numpy as np
 import scipy.sparse
 from sklearn.ensemble import AdaBoostClassifier
 
 from benchmarks.filtering.corpora import corpus_of, rows_of, train_filter
-from benchmarks.filtering.peers import fasttext_line_by_regex, predict_fasttext, train_fasttext
+from benchmarks.filtering.peers import (
+    fasttext_line,
+    fasttext_line_by_regex,
+    predict_fasttext,
+    train_fasttext,
+)
 from benchmarks.harness import median_seconds, print_table
 from services.filtering.learning.boosting import Rule, boost
 from services.filtering.learning.features import extract_features
@@ -14,32 +21,47 @@ from services.filtering.settings import ScoreRequest
 from services.threads import core_count
 
 BATCH = 256
+_TYPESET = str.maketrans("'\"", "’”")
+_PEER_OPTIONS = {"cooking": {"epoch": 25}, "nsmc": {"epoch": 5, "lr": 0.3, "minn": 1, "maxn": 3}}
+"""Korean needs subwords, and with 736 topics more epochs only take long."""
 
 
 def scoring(data):
-    """Reuters test stories in batches, on one core."""
-    scorer = train_filter(corpus_of(data, "reuters", "train"))
-    model = train_fasttext(rows_of(data, "reuters", "train"), core_count())
-    texts = corpus_of(data, "reuters", "test").texts
-    batches = [texts[first : first + BATCH] for first in range(0, len(texts), BATCH)]
-    requests = [ScoreRequest(documents=[{"text": text} for text in each]) for each in batches]
-    contenders = {
-        "termsift": lambda: [scorer.answer(request) for request in requests],
-        "fastText, words by a regular expression": lambda: [
-            predict_fasttext(model, batch, fasttext_line_by_regex) for batch in batches
-        ],
-        "fastText, words by a table for ASCII": lambda: [
-            predict_fasttext(model, batch) for batch in batches
-        ],
+    """Test texts in batches, on one core."""
+    news = corpus_of(data, "reuters", "test").texts
+    medical = corpus_of(data, "ohsumed", "test").texts
+    typeset = [text.translate(_TYPESET) for text in news]
+    books = [" ".join(medical[first : first + 1000]) for first in (0, 1000, 2000)]
+    cases = {
+        "reuters": {"Reuters": news, "The same, with curly quotes": typeset},
+        "ohsumed": {"OHSUMED": medical, "Texts of 1 MB": books},
+        "sms-spam": {"SMS": corpus_of(data, "sms-spam", "test").texts},
+        "cooking": {"Titles, 736 topics": corpus_of(data, "cooking", "test").texts},
+        "nsmc": {"Short Korean": corpus_of(data, "nsmc", "test").texts},
     }
-    seconds = median_seconds(contenders, repeats=21)
-    print_table(
-        ["Scoring, one core", "Stories a second", "termsift is faster by"],
-        (
-            [name, len(texts) / each, f"{each / seconds['termsift']:.1f}x"]
-            for name, each in seconds.items()
-        ),
+    header = ["Texts", "A second", "Times fastText with a regex", "With a byte table"]
+    print_table(header, (row for case in cases.items() for row in _score(data, *case)))
+
+
+def _score(data, name, texts_by_title):
+    scorer = train_filter(corpus_of(data, name, "train"))
+    model = train_fasttext(
+        rows_of(data, name, "train"), core_count(), **_PEER_OPTIONS.get(name, {})
     )
+    for title, texts in texts_by_title.items():
+        batches = [texts[first : first + BATCH] for first in range(0, len(texts), BATCH)]
+        requests = [ScoreRequest(documents=[{"text": text} for text in each]) for each in batches]
+        contenders = {"termsift": partial(_each, scorer.answer, requests)}
+        for cleaner in (fasttext_line_by_regex, fasttext_line):
+            predict = partial(predict_fasttext, model, prepare=cleaner)
+            contenders[cleaner] = partial(_each, predict, batches)
+        ours, *theirs = median_seconds(contenders, repeats=21).values()
+        yield [title, round(len(texts) / ours), *(f"{each / ours:.2f}" for each in theirs)]
+
+
+def _each(function, inputs):
+    for each in inputs:
+        function(each)
 
 
 def training(data):
