@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from services.filtering.runs import runs_from
+from services.arrays import Indices
+from services.filtering.runs import owners_of, runs_from
 from services.filtering.tally import CONDITIONS, HOLDS, STATES
 from services.filtering.weights import GROUP, Weights
 from services.kernels import kernel
@@ -13,7 +14,7 @@ from services.text.hashing import Keys
 from services.text.perfect_hash import choose_pilots, slots_of
 
 _DENSE_SHARE = 24
-"""A row is posted if it has a weight for at most one output in so many, or fits one group."""
+"""A row is posted if it has a weight for under one output in so many, or fits one group."""
 _ALWAYS_DENSE = 16
 """Up to so many outputs, a dense row is no larger than a group."""
 _MOST_STEPS = 32_000
@@ -27,23 +28,21 @@ def pack_weights(keys: Keys, linear: Rows, stumps: Rows) -> Weights:
     rows = stack_rows([transpose(linear), transpose(by_state)])
     lanes = whole_lanes(rows.width)
     sizes = np.diff(rows.starts)
-    is_dense = sizes > (0 if lanes <= _ALWAYS_DENSE else max(GROUP, lanes / _DENSE_SHARE))
+    is_dense = sizes >= (1 if lanes <= _ALWAYS_DENSE else max(GROUP, lanes / _DENSE_SHARE))
     dense, posted = np.flatnonzero(is_dense), np.flatnonzero(~is_dense & (sizes > 0))
     numbers = np.zeros(rows.height, dtype=np.int32)
     numbers[dense] = 1 + np.arange(len(dense))
-    numbers[posted] = -1 - np.arange(len(posted))
+    postings, groups = _post(rows, posted)
+    numbers[posted] = -groups
     pilots, size = choose_pilots(keys.view(np.uint64))
     slots = np.zeros((size, 2), dtype=np.int64)
     values = lines << 32 | numbers[: len(keys)].view(np.uint32)
     slots[slots_of(keys.view(np.uint64), pilots, size)] = np.column_stack([keys, values])
-    groups, outputs, postings = _post(rows, posted)
     return Weights(
         pilots,
         slots.ravel(),
         numbers[len(keys) :],
         *_quantise(rows, dense, lanes),
-        groups,
-        outputs,
         postings,
     )
 
@@ -83,15 +82,18 @@ def _quantise(
     return dense, steps
 
 
-def _post(
-    rows: Rows, chosen: NDArray[np.int64]
-) -> tuple[NDArray[np.uint32], NDArray[np.uint32], Floats]:
-    """An empty row and then the chosen rows, in whole groups. The padding adds 0 to some output."""
+def _post(rows: Rows, chosen: Indices) -> tuple[NDArray[np.uint32], Indices]:
+    """The postings of the chosen rows, and the group at which each starts. None starts at 0."""
     sizes = np.diff(rows.starts)[chosen]
-    groups = np.concatenate([[0, 0], -(-sizes // GROUP)]).cumsum()
-    outputs = np.tile(np.arange(GROUP, dtype=np.uint32), groups[-1])
-    values = np.zeros(len(outputs), dtype=np.float32)
-    places = runs_from(GROUP * groups[1:-1], sizes)
     taken = runs_from(rows.starts[chosen], sizes)
-    outputs[places], values[places] = rows.columns[taken], rows.values[taken]
-    return groups.astype(np.uint32), outputs, values
+    is_weighed = rows.values[taken] != 0
+    sizes = np.bincount(owners_of(sizes)[is_weighed], minlength=len(chosen))
+    taken = taken[is_weighed]
+    firsts = np.append(1, sizes // GROUP + 1).cumsum()
+    postings = np.zeros((firsts[-1] * GROUP, 2), dtype=np.uint32)
+    # Padding that went to one output would make each addition wait for the last.
+    postings[:, 0] = np.arange(len(postings)) % GROUP
+    places = runs_from(GROUP * firsts[:-1], sizes)
+    postings[places, 0] = rows.columns[taken]
+    postings[places, 1] = rows.values[taken].view(np.uint32)
+    return postings.ravel(), firsts[:-1]

@@ -27,7 +27,7 @@ _AHEAD = 24
 
 
 class Weights(NamedTuple):
-    """Row r is `dense[r] * steps` if r >= 0, and else posted row -r. Row 0 is all zeros."""
+    """Row r is `dense[r] * steps` if r >= 0, and else posted from group -r on. Row 0 is zeros."""
 
     pilots: Pilots
     slots: NDArray[np.int64]
@@ -36,10 +36,8 @@ class Weights(NamedTuple):
     """For each line, the row of each state."""
     dense: NDArray[np.int16]
     steps: Floats
-    groups: NDArray[np.uint32]
-    """Posted row r has the groups `groups[r]:groups[r + 1]` of `outputs` and `values`."""
-    outputs: NDArray[np.uint32]
-    values: Floats
+    postings: NDArray[np.uint32]
+    """An output, and then the bits of its weight. Zeros end a row, and fill its last group."""
 
 
 class _Picks(NamedTuple):
@@ -65,7 +63,7 @@ def add_up(tally: Tally, weights: Weights, biases: Floats) -> tuple[Floats, NDAr
             totals[text, lane] = biases[lane] + weights.steps[lane] * totals[text, lane]
         for value in found[tally.offsets[text] : tally.offsets[text] + tally.word_counts[text]]:
             known[text] += value != UNKNOWN
-    _add_posted(posted, weights, totals)
+    _add_posted(posted, weights.postings, totals)
     return totals, known
 
 
@@ -75,6 +73,7 @@ def contributions(
 ) -> Floats:
     """What each of these terms of the tally adds to the total of the topic beside it."""
     found = _look_up(tally.keys, weights)
+    outputs, values = weights.postings, weights.postings.view(np.float32)
     added = np.zeros(len(terms), np.float32)
     for index in range(len(terms)):
         term, topic = terms[index], topics[index]
@@ -83,9 +82,10 @@ def contributions(
             if row >= 0:
                 added[index] += factor * weights.steps[topic] * weights.dense[row, topic]
             else:
-                for posting in range(GROUP * weights.groups[-row], GROUP * weights.groups[1 - row]):
-                    is_own = weights.outputs[posting] == topic
-                    added[index] += factor * weights.values[posting] * is_own
+                posting = 2 * GROUP * -row
+                while values[posting + 1]:
+                    added[index] += factor * values[posting + 1] * (outputs[posting] == topic)
+                    posting += 2
     return added
 
 
@@ -177,16 +177,15 @@ def _add_dense(picks: _Picks, dense: NDArray[np.int16]) -> Floats:
 
 
 @kernel(fastmath={"contract"})
-def _add_posted(picks: _Picks, weights: Weights, totals: Floats) -> None:
+def _add_posted(picks: _Picks, postings: NDArray[np.uint32], totals: Floats) -> None:
+    outputs, values = postings, postings.view(np.float32)
     for text in range(len(totals)):
         for pick in entries(picks.starts, text):
-            coming = GROUP * weights.groups[picks.rows[pick + np.uint64(_AHEAD)]]
-            prefetch(weights.outputs, coming)
-            prefetch(weights.values, coming)
-            factor, row = picks.factors[pick], picks.rows[pick]
-            group, end = weights.groups[row] + 0, weights.groups[row + 1]
-            while group < end:
-                for place in range(GROUP):
-                    posting = np.uint64(GROUP * np.int64(group) + place)
-                    totals[text, weights.outputs[posting]] += factor * weights.values[posting]
-                group += 1
+            prefetch(postings, 2 * GROUP * picks.rows[pick + np.uint64(_AHEAD)])
+            factor, posting = picks.factors[pick], 2 * GROUP * picks.rows[pick]
+            value = np.float32(1)
+            while value:
+                for _ in range(GROUP):
+                    value = values[np.uint64(posting + 1)]
+                    totals[text, outputs[np.uint64(posting)]] += factor * value
+                    posting += 2

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
-_CHARACTERS = 2**17
+_CHARACTERS = 2**18
 _MOST_TEXTS = 1024
 
 
