@@ -5,6 +5,7 @@ Most of what a filter meets has no topic, so a score is lifted only as far as th
 typical of the training texts.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +14,12 @@ from numpy.typing import NDArray
 from services.kernels import kernel
 from services.linear.rows import Floats
 
-HOPELESS = -7.0
+HOPELESS = -6.0
 """A topic with log-odds below this takes no part."""
-CLUES = 5
-"""A topic's log-odds, its strongest rival, its log share among its rivals, its rarity, and 1."""
+CLUES = 8
+"""What `gather_clues` finds for a topic in a text."""
+_CERTAIN = 12.0
+_LEAST_ODDS = math.exp(HOPELESS)
 _LEADERS = 6
 _FAMILIAR_TEXTS = 20
 _DOUBT = 0.5
@@ -74,10 +77,14 @@ def compete(
 def gather_clues(
     totals: Floats, first: int, exclusion: Floats, rarity: Floats
 ) -> tuple[NDArray[np.int32], Floats]:
-    """The (text, topic) cells that are not hopeless, and the clues of each."""
+    """The (text, topic) cells that are not hopeless, and the clues of each.
+
+    The rivals are the text's leading topics, each as far as it excludes this one. Their chances
+    tell how many of them apply, and their odds tell which of two likely topics is ahead.
+    """
     cells = np.empty((len(totals) * len(rarity), 2), np.int32)
     clues = np.empty((len(cells), CLUES), np.float32)
-    chances = np.empty(len(rarity), np.float32)
+    odds, chances = np.empty(len(rarity), np.float32), np.empty(len(rarity), np.float32)
     leaders = np.empty(_LEADERS + 1, np.int64)
     size = 0
     for text in range(len(totals)):
@@ -87,28 +94,33 @@ def gather_clues(
             if logits[topic] > HOPELESS:
                 cells[size, 0], cells[size, 1] = text, topic
                 size += 1
-                chances[topic] = np.float32(1) / (np.float32(1) + np.exp(-logits[topic]))
-                leading = _rank(topic, chances, leaders, leading)
+                odds[topic] = np.exp(min(logits[topic], np.float32(_CERTAIN)))
+                chances[topic] = odds[topic] / (np.float32(1) + odds[topic])
+                leading = _rank(topic, logits, leaders, leading)
         for cell in range(start, size):
             topic = cells[cell, 1]
-            strongest = total = np.float32(0)
+            strongest = rival_chances = rival_odds = np.float32(0)
             for place in range(leading):
-                threat = chances[leaders[place]] * exclusion[leaders[place], topic]
-                strongest = max(strongest, threat)
-                total += threat
+                rival = leaders[place]
+                strongest = max(strongest, chances[rival] * exclusion[rival, topic])
+                rival_chances += chances[rival] * exclusion[rival, topic]
+                rival_odds += odds[rival] * exclusion[rival, topic]
             clues[cell, 0] = logits[topic]
             clues[cell, 1] = strongest
-            clues[cell, 2] = np.log(chances[topic] / (chances[topic] + total))
-            clues[cell, 3] = rarity[topic]
-            clues[cell, 4] = 1
+            clues[cell, 2] = rival_chances
+            clues[cell, 3] = np.log(chances[topic] / (chances[topic] + rival_chances))
+            clues[cell, 4] = np.log(rival_odds + np.float32(_LEAST_ODDS))
+            clues[cell, 5] = np.log(odds[topic] / (odds[topic] + rival_odds))
+            clues[cell, 6] = rarity[topic]
+            clues[cell, 7] = 1
     return cells[:size], clues[:size]
 
 
 @kernel
-def _rank(topic: int, chances: Floats, leaders: NDArray[np.int64], leading: int) -> int:
+def _rank(topic: int, logits: Floats, leaders: NDArray[np.int64], leading: int) -> int:
     """Put a topic in its place among the `leading` most probable, and return their new number."""
     place = leading
-    while place > 0 and chances[leaders[place - 1]] < chances[topic]:
+    while place > 0 and logits[leaders[place - 1]] < logits[topic]:
         leaders[place] = leaders[place - 1]
         place -= 1
     leaders[place] = topic

@@ -7,10 +7,19 @@ from services.linear.logistic import Doubles, Prior, fit_rising
 from services.linear.rows import Floats
 
 _CELLS_TO_FIT = 5_000_000
+_EXAMPLES_FOR_HALF_TRUST = 15
 
-BLEND = Prior((6.0, 0.3, 2.0), (0.2, 50.0, 0.2), least_slope=0.6)
-"""For a linear margin, a boosted score and 1."""
 BOOSTED_ALONE = Prior((0.5, 0.0), (2.0, 0.1), least_slope=0.05)
+
+
+def blend_prior(signs: NDArray[np.int8]) -> Prior:
+    """For an SVM's margin, a naive Bayes score, a boosted score and 1.
+
+    Stumps that were chosen from few examples are mostly chance, so they start with little say.
+    """
+    examples = int(np.count_nonzero(signs > 0))
+    trust = examples / (examples + _EXAMPLES_FOR_HALF_TRUST)
+    return Prior((6.0, 0.15, 0.3 * trust, 2.0), (0.5, 20.0, 50 / trust**2, 0.2), least_slope=0.6)
 
 
 def calibrate(

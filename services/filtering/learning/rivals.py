@@ -16,7 +16,7 @@ from services.linear.rows import Floats, products
 _TYPICAL_QUANTILES = (0.01, 0.1)
 _PADDING = 0.15
 """Times the median text's total prominence."""
-_PRIOR = Prior((1.0, 0.0, 0.0, 0.0, 0.0), (1.0,) * CLUES, least_slope=0.1)
+_PRIOR = Prior((1.0,) + (0.0,) * (CLUES - 1), (1.0,) * CLUES, least_slope=0.1)
 _CELLS_AT_ONCE = 2**21
 
 

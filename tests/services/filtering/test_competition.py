@@ -9,22 +9,26 @@ from tests.services.filtering.stories import answer, scorer_of, stories, trained
 def test_the_kernel_matches_its_formula():
     random = np.random.default_rng(0)
     logits = random.normal(-4, 4, (50, 12))
+    logits[0, :2] = 20, 500
     exclusion = random.random((12, 12)) * (1 - np.eye(12))
     rarity, masses, familiar = random.random(12), *random.uniform(5, 40, (2, 50, 1))
-    parts = exclusion, rarity, [0.6, -1.5, 0.7, 0.5, 1.3], [0.5, 1.5, 2.0]
+    parts = exclusion, rarity, [0.6, -1.5, 0.9, 0.7, -0.4, -0.3, 0.5, 1.3], [0.5, 1.5, 2.0]
     rivalry = Rivalry(*(np.array(part, dtype=np.float32) for part in parts))
     totals = np.hstack([np.ones((50, 3)), logits, familiar]).astype(np.float32)
 
     compete(totals, 3, 15, masses.ravel().astype(np.float32), np.ones(50, np.int64), rivalry)
 
     chances = sigmoid(logits)
-    leading = (chances >= np.sort(chances)[:, [-6]]) & (logits > -7)
+    odds = np.exp(np.minimum(logits, 12))
+    leading = (logits >= np.sort(logits)[:, [-6]]) & (logits > -6)
     threats = (chances * leading)[:, :, None] * exclusion
-    share = np.log(chances / (chances + threats.sum(axis=1)))
-    revised = 0.6 * logits - 1.5 * threats.max(axis=1) + 0.7 * share + 0.5 * rarity + 1.3
+    rival_chances, rival_odds = threats.sum(axis=1), (odds * leading) @ exclusion
+    revised = 0.6 * logits - 1.5 * threats.max(axis=1) + 0.5 * rarity + 1.3
+    revised += 0.9 * rival_chances + 0.7 * np.log(chances / (chances + rival_chances))
+    revised -= 0.4 * np.log(rival_odds + np.exp(-6)) + 0.3 * np.log(odds / (odds + rival_odds))
     change = np.minimum(revised - logits, 0.07 * masses)
     trust = np.clip(familiar / (masses + 2) - 0.5, 0, 1)
-    expected = logits + (logits > -7) * (trust * change + (1 - trust) * np.minimum(change, -0.5))
+    expected = logits + (logits > -6) * (trust * change + (1 - trust) * np.minimum(change, -0.5))
     assert totals[:, 3:15] == pytest.approx(expected, abs=1e-4)
     assert (totals[:, :3] == 1).all()
 
