@@ -21,6 +21,7 @@ CLUES = 8
 _CERTAIN = 12.0
 _LEAST_ODDS = math.exp(HOPELESS)
 _LEADERS = 6
+_ROUNDING = 1e-3
 _FAMILIAR_TEXTS = 20
 _DOUBT = 0.5
 """What a text that is not typical at all loses in log-odds, at least."""
@@ -54,12 +55,17 @@ def compete(
     masses: Floats,
     known_words: NDArray[np.int64],
     rivalry: Rivalry,
+    least: float,
 ) -> None:
     """Revise the log-odds of the rivals, which are the columns of `totals` from `first` on.
 
-    Column `familiar_lane` is the familiarity of each text's terms, summed by prominence.
+    Column `familiar_lane` is the familiarity of each text's terms, summed by prominence. Scores
+    that no lift could take up to `least` are left as they are, which spares most of the work.
     """
-    cells, clues = gather_clues(totals, first, rivalry.exclusion, rivalry.rarity)
+    floors = np.empty(len(totals), np.float32)
+    for text in range(len(totals)):
+        floors[text] = max(least - _LIFT_PER_MASS * masses[text] - _ROUNDING, HOPELESS)
+    cells, clues = gather_clues(totals, first, floors, rivalry.exclusion, rivalry.rarity)
     low, high, padding = rivalry.typical[0], rivalry.typical[1], rivalry.typical[2]
     for cell in range(len(cells)):
         text, lane = cells[cell, 0], first + cells[cell, 1]
@@ -75,53 +81,68 @@ def compete(
 
 @kernel
 def gather_clues(
-    totals: Floats, first: int, exclusion: Floats, rarity: Floats
+    totals: Floats, first: int, floors: Floats, exclusion: Floats, rarity: Floats
 ) -> tuple[NDArray[np.int32], Floats]:
-    """The (text, topic) cells that are not hopeless, and the clues of each.
+    """The (text, topic) cells that are above their text's floor, and the clues of each.
 
     The rivals are the text's leading topics, each as far as it excludes this one. Their chances
     tell how many of them apply, and their odds tell which of two likely topics is ahead.
     """
     cells = np.empty((len(totals) * len(rarity), 2), np.int32)
     clues = np.empty((len(cells), CLUES), np.float32)
-    odds, chances = np.empty(len(rarity), np.float32), np.empty(len(rarity), np.float32)
-    leaders = np.empty(_LEADERS + 1, np.int64)
+    leaders, odds = np.empty(_LEADERS + 1, np.int64), np.empty(_LEADERS, np.float32)
     size = 0
     for text in range(len(totals)):
-        logits = totals[text, first:]
-        start, leading = size, 0
-        for topic in range(len(rarity)):
-            if logits[topic] > HOPELESS:
+        logits, start = totals[text, first : first + len(rarity)], size
+        for topic in range(len(logits)):
+            if logits[topic] > floors[text]:
                 cells[size, 0], cells[size, 1] = text, topic
                 size += 1
-                odds[topic] = np.exp(min(logits[topic], np.float32(_CERTAIN)))
-                chances[topic] = odds[topic] / (np.float32(1) + odds[topic])
-                leading = _rank(topic, logits, leaders, leading)
+        leading = _find_leaders(logits, leaders) if size > start else 0
+        for place in range(leading):
+            odds[place] = _odds(logits[leaders[place]])
         for cell in range(start, size):
             topic = cells[cell, 1]
             strongest = rival_chances = rival_odds = np.float32(0)
             for place in range(leading):
-                rival = leaders[place]
-                strongest = max(strongest, chances[rival] * exclusion[rival, topic])
-                rival_chances += chances[rival] * exclusion[rival, topic]
-                rival_odds += odds[rival] * exclusion[rival, topic]
+                threat = _chance(odds[place]) * exclusion[leaders[place], topic]
+                strongest = max(strongest, threat)
+                rival_chances += threat
+                rival_odds += odds[place] * exclusion[leaders[place], topic]
+            own_odds = _odds(logits[topic])
             clues[cell, 0] = logits[topic]
             clues[cell, 1] = strongest
             clues[cell, 2] = rival_chances
-            clues[cell, 3] = np.log(chances[topic] / (chances[topic] + rival_chances))
+            clues[cell, 3] = np.log(_chance(own_odds) / (_chance(own_odds) + rival_chances))
             clues[cell, 4] = np.log(rival_odds + np.float32(_LEAST_ODDS))
-            clues[cell, 5] = np.log(odds[topic] / (odds[topic] + rival_odds))
+            clues[cell, 5] = np.log(own_odds / (own_odds + rival_odds))
             clues[cell, 6] = rarity[topic]
             clues[cell, 7] = 1
     return cells[:size], clues[:size]
 
 
 @kernel
-def _rank(topic: int, logits: Floats, leaders: NDArray[np.int64], leading: int) -> int:
-    """Put a topic in its place among the `leading` most probable, and return their new number."""
-    place = leading
-    while place > 0 and logits[leaders[place - 1]] < logits[topic]:
-        leaders[place] = leaders[place - 1]
-        place -= 1
-    leaders[place] = topic
-    return min(leading + 1, _LEADERS)
+def _odds(logit: np.float32) -> np.float32:
+    return np.float32(np.exp(min(logit, np.float32(_CERTAIN))))
+
+
+@kernel
+def _chance(odds: np.float32) -> np.float32:
+    return odds / (np.float32(1) + odds)
+
+
+@kernel
+def _find_leaders(logits: Floats, leaders: NDArray[np.int64]) -> int:
+    """Put the most probable topics that are not hopeless in order, and return their number."""
+    leading, to_beat = 0, np.float32(HOPELESS)
+    for topic in range(len(logits)):
+        if logits[topic] > to_beat:
+            place = leading
+            while place > 0 and logits[leaders[place - 1]] < logits[topic]:
+                leaders[place] = leaders[place - 1]
+                place -= 1
+            leaders[place] = topic
+            leading = min(leading + 1, _LEADERS)
+            if leading == _LEADERS:
+                to_beat = logits[leaders[leading - 1]]
+    return leading

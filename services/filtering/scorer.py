@@ -43,6 +43,7 @@ class Scorer:
         self._all = np.arange(len(self.topics))
         self._language: str = header["language"]
         self._cuts: Floats = arrays["cuts"]
+        self._least_cut = float(self._cuts.min())
         self._biases: Floats = arrays["biases"]
         self._weights = Weights(*(arrays[name] for name in Weights._fields))
         self._contests = [
@@ -55,12 +56,13 @@ class Scorer:
         candidates = self._find([*dict.fromkeys(request.topics)]) if request.topics else self._all
         most = min(request.top_k or len(candidates), len(candidates))
         relevant_only = request.top_k is None and request.topics is None
-        cuts = self._cuts
+        cuts, least = self._cuts, self._least_cut
         if request.threshold is not None:
             cuts = log_odds(np.full(len(names), request.threshold))
+            least = float(cuts[0])
         results: list[ScoreResult] = []
         for batch in batches(texts):
-            scored = self._score(texts[batch])
+            scored = self._score(texts[batch], least if relevant_only else -np.inf)
             starts, topics, probabilities, relevant = list_topics(
                 scored.logits, scored.tally.word_counts, cuts, candidates, most, relevant_only
             )
@@ -86,24 +88,25 @@ class Scorer:
         wanted = self._find(topics)
         probabilities = np.empty((len(texts), len(wanted)))
         for batch in batches(texts):
-            probabilities[batch] = sigmoid(self._score(texts[batch]).logits[:, wanted])
+            probabilities[batch] = sigmoid(self._score(texts[batch], -np.inf).logits[:, wanted])
         return probabilities
 
     def accept(self, texts: Sequence[str]) -> NDArray[np.bool_]:
         """(texts, all topics): whether each text is relevant."""
         accepted = np.empty((len(texts), len(self.topics)), dtype=np.bool_)
         for batch in batches(texts):
-            scored = self._score(texts[batch])
+            scored = self._score(texts[batch], self._least_cut)
             has_words = scored.tally.word_counts[:, None] > 0
             accepted[batch] = (scored.logits[:, : len(self.topics)] >= self._cuts) & has_words
         return accepted
 
-    def _score(self, texts: Sequence[str]) -> _Scored:
+    def _score(self, texts: Sequence[str], least: float) -> _Scored:
+        """Log-odds below `least` are only known to be so."""
         words = read_terms(texts, self._language)
         tally = tally_terms(words)
         totals, known = add_up(tally, self._weights, self._biases)
         for lane, (rivalry, first) in enumerate(self._contests, len(self.topics)):
-            compete(totals, first, lane, tally.masses, known, rivalry)
+            compete(totals, first, lane, tally.masses, known, rivalry, least)
         return _Scored(words, tally, totals, known)
 
     def _find(self, topics: Sequence[str]) -> NDArray[np.int64]:

@@ -5,7 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from services.filtering.competition import CLUES, Rivalry, compete, familiarity, gather_clues
+from services.filtering.competition import (
+    CLUES,
+    HOPELESS,
+    Rivalry,
+    compete,
+    familiarity,
+    gather_clues,
+)
 from services.filtering.learning.calibration import fitting_stride, rarity
 from services.filtering.learning.features import Features
 from services.folds import FOLDS
@@ -34,7 +41,8 @@ def fit_rivalry(
     for fold in range(FOLDS):
         exclusion = _exclusion(counts - _count_overlaps(verdicts, folds == fold))
         texts = np.flatnonzero(folds == fold)[:: fitting_stride(verdicts)]
-        cells, found = gather_clues(logits[:, texts].T.copy(), 0, exclusion, rarities)
+        floors = np.full(len(texts), HOPELESS, dtype=np.float32)
+        cells, found = gather_clues(logits[:, texts].T.copy(), 0, floors, exclusion, rarities)
         signs = verdicts[cells[:, 1], texts[cells[:, 0]]]
         clues.append(found[signs != 0])
         outcomes.append(signs[signs != 0] > 0)
@@ -48,7 +56,7 @@ def fit_rivalry(
         blind = rivalry._replace(exclusion=exclusion)
         for texts in _blocks(np.flatnonzero(folds == fold), len(logits)):
             totals = np.vstack([logits[:, texts], familiar[texts]]).T.copy()
-            compete(totals, 0, len(logits), features.masses[texts], known[texts], blind)
+            compete(totals, 0, len(logits), features.masses[texts], known[texts], blind, -np.inf)
             logits[:, texts] = totals[:, :-1].T
     return rivalry
 

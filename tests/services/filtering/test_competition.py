@@ -16,7 +16,10 @@ def test_the_kernel_matches_its_formula():
     rivalry = Rivalry(*(np.array(part, dtype=np.float32) for part in parts))
     totals = np.hstack([np.ones((50, 3)), logits, familiar]).astype(np.float32)
 
-    compete(totals, 3, 15, masses.ravel().astype(np.float32), np.ones(50, np.int64), rivalry)
+    cut_short = totals.copy()
+    texts = masses.ravel().astype(np.float32), np.ones(50, np.int64)
+    compete(totals, 3, 15, *texts, rivalry, -np.inf)
+    compete(cut_short, 3, 15, *texts, rivalry, -0.5)
 
     chances = sigmoid(logits)
     odds = np.exp(np.minimum(logits, 12))
@@ -31,6 +34,8 @@ def test_the_kernel_matches_its_formula():
     expected = logits + (logits > -6) * (trust * change + (1 - trust) * np.minimum(change, -0.5))
     assert totals[:, 3:15] == pytest.approx(expected, abs=1e-4)
     assert (totals[:, :3] == 1).all()
+    assert (np.maximum(cut_short, -0.5) == np.maximum(totals, -0.5)).all()
+    assert (cut_short != totals).any()
 
 
 def test_a_text_unlike_the_training_texts_is_never_lifted():
