@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from services.arrays import Floats, Indices
-from services.linear.rows import Rows, column_counts
+from services.kernels import kernel
+from services.linear.rows import Rows, column_counts, entries
 from services.text.counting import count_ids
 from services.text.hashing import KeyTable, find_all, id_table, word_keys
 from services.text.terms import read_terms
@@ -34,11 +35,19 @@ def build_index(texts: Sequence[str], language: str) -> Index:
     return Index(_weigh(counts, shares), id_table(word_keys(vocabulary.terms)), shares, language)
 
 
+@kernel
 def take_rows(rows: Rows, chosen: Indices) -> Rows:
-    lengths = rows.starts[chosen + 1] - rows.starts[chosen]
-    starts = np.concatenate([[0], lengths.cumsum()])
-    entries = np.arange(starts[-1]) + np.repeat(rows.starts[chosen] - starts[:-1], lengths)
-    return Rows(starts, rows.columns[entries], rows.values[entries], rows.width)
+    starts = np.zeros(len(chosen) + 1, np.int64)
+    for place, row in enumerate(chosen):
+        starts[place + 1] = starts[place] + rows.starts[row + 1] - rows.starts[row]
+    columns, values = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
+    target = np.uint64(0)
+    for row in chosen:
+        for entry in entries(rows.starts, row):
+            columns[target] = rows.columns[entry]
+            values[target] = rows.values[entry]
+            target += np.uint64(1)
+    return Rows(starts, columns, values, rows.width)
 
 
 def _weigh(counts: Rows, shares: Floats) -> Rows:
