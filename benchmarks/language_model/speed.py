@@ -5,17 +5,18 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import median_seconds, print_table
+from benchmarks.harness import as_corpus, median_seconds, print_table, read_rows
 from benchmarks.language_model.contenders import (
     corpus_of,
     kenlm_commands,
     request_for,
     run_all,
     trained_kenlm,
+    trained_scorer,
     trained_tables,
     write_lines,
 )
-from benchmarks.language_model.corpora import large_corpus, protocol_corpora
+from benchmarks.language_model.corpora import large_corpus, protocol_corpora, texts_of
 from benchmarks.memory import cost_of
 from services.language_model.scorer import Scorer
 from services.scoring.table_file import map_table_file, write_table_file
@@ -52,6 +53,22 @@ def _scoring_rows(train, test, folder):
 def _answer_all(scorer, requests):
     for request in requests:
         scorer.answer(request)
+
+
+def options(data):
+    """What `per_token` and `by_topic` cost, on one core, for a `kneser-ney` model of Reuters."""
+    corpus = as_corpus(read_rows(data / "filtering/reuters/train.jsonl.gz"))
+    plain, by_topic = (
+        trained_scorer(corpus, method="kneser-ney", by_topic=each) for each in (False, True)
+    )
+    request = request_for(texts_of(data, "reuters", "test")[:BATCH])
+    contenders = {
+        "Neither": partial(plain.answer, request),
+        "`per_token`": partial(plain.answer, request.model_copy(update={"per_token": True})),
+        f"`by_topic`, {len(by_topic.topics)} topics": partial(by_topic.answer, request),
+    }
+    rows = ((name, BATCH / spent) for name, spent in median_seconds(contenders).items())
+    print_table(["Option", "Stories a second"], rows)
 
 
 def training(data):

@@ -1,7 +1,8 @@
 """What a fusion asks of the model behind a hosted source."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +11,16 @@ from numpy.typing import NDArray
 from services.arrays import Doubles
 from services.artifact import Artifact, Tables
 from services.corpus import fingerprints
+from services.documents import is_blank
 from services.filtering import reports as filter_reports
 from services.filtering import scorer as filter_scorer
 from services.filtering import tables as filter_tables
+from services.fusion.settings import Item
+from services.multitask import held_out as classifier_held_out
 from services.multitask import scorer as classifier_scorer
 from services.multitask import tables as classifier_tables
+
+_ITEMS_A_STEP = 5000
 
 
 class HostKind(NamedTuple):
@@ -38,7 +44,7 @@ HOST_KINDS = {
         classifier_tables.compile_tables,
         classifier_scorer.Scorer,
         classifier_scorer.Scorer.probabilities,
-        classifier_scorer.held_out_probabilities,
+        classifier_held_out.held_out_probabilities,
     ),
 }
 
@@ -65,3 +71,15 @@ class Host(NamedTuple):
             None if math.isnan(row[0]) else dict(zip(classes, row, strict=True))
             for row in probabilities.tolist()
         ]
+
+
+def with_hosted_outputs(items: Iterable[Item], hosts: Mapping[str, Host]) -> Iterator[Item]:
+    """Have each host answer for the items that have a text."""
+    items = iter(items)
+    while step := [item.copy() for item in islice(items, _ITEMS_A_STEP)]:
+        readable = [item for item in step if not is_blank(item.get("text"))]
+        texts = [str(item["text"]) for item in readable]
+        for source, host in hosts.items() if texts else ():
+            for item, output in zip(readable, host.outputs(texts), strict=True):
+                item["outputs"] = (item.get("outputs") or {}) | {source: output}
+        yield from step

@@ -17,13 +17,10 @@ from services.errors import InvalidError, listed
 from services.fusion import evaluation, training
 from services.fusion.panel import Panel
 from services.fusion.settings import FuseRequest, FusionSettings, Item
-from services.hosting.fusions import (
-    BoundHosts,
-    HostingScorer,
-    compile_tables,
-    pin,
-    with_hosted_outputs,
-)
+from services.hosting.binding import BoundHosts, pin
+from services.hosting.hosts import with_hosted_outputs
+from services.hosting.scorer import HostingScorer
+from services.hosting.tables import compile_tables
 from services.items.editing import register_items
 from services.items.reading import ITEMS, count_items, is_reference, look_up, stream_items
 from services.items.tidying import tidied

@@ -9,8 +9,7 @@ from services.multitask.labels import UNLABELLED, number_labels
 from services.multitask.metrics import report
 from services.multitask.scorer import Scorer
 from services.schema import Json
-
-_TEXTS_AT_ONCE = 10_000
+from services.text.batches import batches
 
 
 def evaluate(scorer: Scorer, data: Corpus, progress: Progress) -> Json:
@@ -28,10 +27,10 @@ def evaluate(scorer: Scorer, data: Corpus, progress: Progress) -> Json:
             "Give the labels under those names."
         )
     predicted = []
-    for first in range(0, len(used), _TEXTS_AT_ONCE):
-        progress(first / len(used))
-        rows = used[first : first + _TEXTS_AT_ONCE]
-        predicted.append(scorer.labels([data.texts[row] for row in rows]))
+    texts = [data.texts[row] for row in used]
+    for batch in batches(texts):
+        predicted.append(scorer.labels(texts[batch]))
+        progress(batch.stop / len(texts))
     warnings = [
         f"Task {task!r} never learned {listed(classes)}, so their documents count as missed."
         for task, classes in unknown.items()

@@ -9,6 +9,7 @@ from services.arrays import Ids, Indices
 from services.corpus import Corpus
 from services.errors import InvalidError, TooLargeError, listed
 from services.multitask.settings import MAX_CLASSES, MAX_TASKS
+from services.schema import Json
 
 UNLABELLED = -1
 
@@ -80,3 +81,14 @@ def count_classes(labels: Labels, starts: Indices) -> Indices:
 def commonest_classes(counts: Indices, starts: Indices) -> list[int]:
     """The position of each task's commonest class."""
     return [int(own.argmax()) for own in np.split(counts, starts[1:-1])]
+
+
+def tasks_in(details: Json) -> Tasks:
+    return dict(zip(details["tasks"], details["classes"], strict=True))
+
+
+def task_columns(tasks: Tasks, task: str) -> slice:
+    if task not in tasks:
+        raise InvalidError(f"The classifier has no task {task!r}. Choose among {listed(tasks)}.")
+    first = class_starts(tasks)[list(tasks).index(task)]
+    return slice(first, first + len(tasks[task]))

@@ -4,20 +4,23 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from services.arrays import Doubles, Indices
-from services.artifact import Artifact, Tables
-from services.errors import InvalidError, listed
+from services.artifact import Tables
 from services.multitask.blending import Blend, Frequencies, JointModel
 from services.multitask.decoding import choose_labels, marginalise
-from services.multitask.labels import Labels, Tasks, class_starts, commonest_classes
+from services.multitask.labels import (
+    Labels,
+    class_starts,
+    commonest_classes,
+    task_columns,
+    tasks_in,
+)
 from services.multitask.linear.scores import linear_scores
 from services.multitask.network.scores import NetworkScores, Scores
 from services.multitask.results import Classification
 from services.multitask.settings import ClassifyRequest
 from services.multitask.tokens import read_in_chunks
-from services.schema import Json
 
 
 class Scorer:
@@ -25,7 +28,7 @@ class Scorer:
 
     def __init__(self, tables: Tables) -> None:
         header, arrays = tables
-        self.tasks = _tasks(header)
+        self.tasks = tasks_in(header)
         self._starts = class_starts(self.tasks)
         self._classes = [name for classes in self.tasks.values() for name in classes]
         self._learners: list[Scores] = [NetworkScores(arrays, header["channels"])]
@@ -64,7 +67,7 @@ class Scorer:
 
     def probabilities(self, texts: Sequence[str], task: str) -> tuple[list[str], Doubles]:
         """A task's classes, and each text's probability of each."""
-        columns = _columns(self.tasks, task)
+        columns = task_columns(self.tasks, task)
         chunks = [probabilities[:, columns].copy() for _, probabilities in self._decode(texts)]
         return self.tasks[task], np.concatenate(chunks)
 
@@ -81,7 +84,7 @@ class Scorer:
 
     def _add_top(self, results: list[Classification], probabilities: Doubles, count: int) -> None:
         for task, classes in self.tasks.items():
-            own = probabilities[:, _columns(self.tasks, task)]
+            own = probabilities[:, task_columns(self.tasks, task)]
             order = np.argsort(-own, kind="stable")[:, :count]
             ranked = zip(order.tolist(), np.take_along_axis(own, order, 1).tolist(), strict=True)
             for result, (labels, shares) in zip(results, ranked, strict=True):
@@ -89,32 +92,3 @@ class Scorer:
                     {"label": classes[label], "probability": share}
                     for label, share in zip(labels, shares, strict=True)
                 ]
-
-
-def held_out_probabilities(
-    artifact: Artifact, task: str, fingerprints: NDArray[np.uint64]
-) -> Doubles:
-    """As `Scorer.probabilities`, from learners that had not seen the text; NaN for other texts."""
-    kept = artifact.arrays["held_out"][:, _columns(_tasks(artifact.details), task)]
-    row_of = {
-        key: row for row, key in enumerate(artifact.arrays["fingerprints"][: len(kept)].tolist())
-    }
-    rows = np.array([row_of.get(key, -1) for key in fingerprints.tolist()], dtype=np.int64)
-    probabilities = np.full((len(rows), kept.shape[1]), np.nan)
-    # Half precision rounds the smallest to zero, which would claim certainty.
-    probabilities[rows >= 0] = np.maximum(
-        kept[rows[rows >= 0]], np.finfo(np.float16).smallest_subnormal
-    )
-    probabilities /= probabilities.sum(axis=1, keepdims=True)
-    return probabilities
-
-
-def _tasks(details: Json) -> Tasks:
-    return dict(zip(details["tasks"], details["classes"], strict=True))
-
-
-def _columns(tasks: Tasks, task: str) -> slice:
-    if task not in tasks:
-        raise InvalidError(f"The classifier has no task {task!r}. Choose among {listed(tasks)}.")
-    first = class_starts(tasks)[list(tasks).index(task)]
-    return slice(first, first + len(tasks[task]))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from services.arrays import Indices
 from services.kernels import kernel
+from services.text.batches import batches
 from services.text.characters import HANGUL, LETTER, Codes, character_kinds
 from services.text.hashing import Keys
 from services.text.normalising import lower_ascii, pack_normalised
@@ -18,7 +19,6 @@ TOKENS_VERSION = 1
 """Models record this. Raise it with any change that gives a text other tokens or features."""
 
 MOST_CHARACTERS = 20_000
-TEXTS_AT_ONCE = 256
 BLANK = ord(" ")
 
 Unit = Literal["characters", "words"]
@@ -45,9 +45,9 @@ def read_tokens(texts: Sequence[str]) -> dict[Unit, Tokens]:
 
 
 def read_in_chunks(texts: Sequence[str]) -> Iterator[dict[Unit, Tokens]]:
-    """`read_tokens` a few texts at a time, which bounds the memory. Always one chunk or more."""
-    for first in range(0, max(len(texts), 1), TEXTS_AT_ONCE):
-        yield read_tokens(texts[first : first + TEXTS_AT_ONCE])
+    """`read_tokens` a batch at a time, which bounds the memory. Always one chunk or more."""
+    for batch in batches(texts) if texts else [slice(0)]:
+        yield read_tokens(texts[batch])
 
 
 def join_starts(starts: Sequence[Indices]) -> Indices:

@@ -50,6 +50,13 @@ class Evidence(NamedTuple):
     """The context's note: the logarithm of its total count."""
 
 
+class Seen(NamedTuple):
+    """The columns whose context a chain has seen so far, and the keys of those contexts."""
+
+    columns: NDArray[np.uint32]
+    contexts: Keys
+
+
 def plan_of(chains: list[Chain], clusterings: list[int]) -> NDArray[np.void]:
     row = clusterings.index
     levels = [
@@ -81,42 +88,53 @@ def look_up(levels: Levels, lexicon: Lexicon, history: Ids) -> Evidence:
         shares[0, column] = lexicon.unigram[np.uint32(words[column])]
         rests[0, column] = 0
 
-    # A chain goes on only with the columns whose context it has seen so far.
-    columns, contexts = np.empty(len(words), np.uint32), np.empty(len(words), np.uint64)
-    alive = 0
-    for member in range(1, len(shares)):
-        level = levels.plan[member - 1]
+    seen = room = Seen(np.empty(len(words), np.uint32), np.empty(len(words), np.uint64))
+    for member, level in enumerate(levels.plan, 1):
         if level.depth == 1:
-            alive = len(words)
-            for column in range(alive):
-                columns[column], contexts[column] = column, 0
-
-        feature = history[level.back]
-        keys = _keys(contexts[:alive], columns, feature, lexicon.classes, level.clustering)
+            seen = _start_chain(room)
+        keys = _keys(seen, history[level.back], lexicon.classes, level.clustering)
         entries = find(_table(levels, 2 * member - 2), keys)
-        alive = 0
-        for index in range(len(entries)):
-            column, entry = columns[index], entries[index]
-            rests[member, column] = value_of(entry) + np.float32(entry == 0)
-            sizes[member, column] = note_of(entry)
-            columns[np.uintp(alive)], contexts[np.uintp(alive)] = column, keys[index]
-            alive += entry != 0
+        seen = _note_contexts(seen, keys, entries, rests[member], sizes[member])
 
-        keys = _keys(contexts[:alive], columns, words, lexicon.classes, level.predicts)
+        keys = _keys(seen, words, lexicon.classes, level.predicts)
         entries = find(_table(levels, 2 * member - 1), keys)
         emissions = lexicon.emissions[level.predicts]
-        for index in range(alive):
-            column = columns[index]
+        for index in range(len(entries)):
+            column = seen.columns[index]
             emission = emissions[np.uint32(words[column])] if level.predicts else np.float32(1)
             shares[member, column] = value_of(entries[index]) * emission
     return Evidence(shares, rests, sizes)
 
 
+@kernel(inline="always")
+def _start_chain(room: Seen) -> Seen:
+    """Every column has the empty context."""
+    for column in range(len(room.columns)):
+        room.columns[column] = column
+        room.contexts[column] = 0
+    return room
+
+
+@kernel(inline="always")
+def _note_contexts(seen: Seen, keys: Keys, entries: Keys, rests: Floats, sizes: Floats) -> Seen:
+    """Write each context's rest and size, and keep in `seen` only those that were found."""
+    columns, contexts = seen
+    kept = 0
+    for index in range(len(entries)):
+        column, entry = columns[index], entries[index]
+        rests[column] = value_of(entry) + np.float32(entry == 0)
+        sizes[column] = note_of(entry)
+        # Which are found cannot be predicted: each is written, and kept by moving on.
+        columns[np.uintp(kept)] = column
+        contexts[np.uintp(kept)] = keys[index]
+        kept += entry != 0
+    return Seen(columns[:kept], contexts[:kept])
+
+
 @kernel
-def _keys(
-    shorter: Keys, columns: NDArray[np.uint32], words: Ids, classes: Ids, clustering: int
-) -> Keys:
-    """Each key extended by the word in its column, or by that word's class."""
+def _keys(seen: Seen, words: Ids, classes: Ids, clustering: int) -> Keys:
+    """Each context extended by the word in its column, or by that word's class."""
+    columns, shorter = seen
     keys = np.empty_like(shorter)
     for index in range(len(keys)):
         word = words[columns[index]]

@@ -65,18 +65,8 @@ def _neighbours(words: Ids, beside: Ids, word_count: int) -> Neighbours:
 
 @kernel
 def _exchange(classes: Ids, size: int, bigrams: Bigrams, visits: Indices, table: Doubles) -> None:
-    # pairs[0, d, c] is n(c, d) and pairs[1, d, c] is n(d, c), so that candidates c lie in a row.
-    pairs = np.zeros((2, size, size), np.int32)
-    totals = np.zeros(size, np.int64)
-    following = bigrams.following
-    for word, own in enumerate(classes):
-        totals[own] += bigrams.word_counts[word]
-        for entry in range(following.starts[word], following.starts[word + 1]):
-            pairs[0, classes[following.words[entry]], own] += following.counts[entry]
-            pairs[1, own, classes[following.words[entry]]] += following.counts[entry]
-
-    beside = np.zeros((2, size), np.int32)
-    gains = np.zeros(size)
+    pairs, totals = _count_classes(classes, size, bigrams)
+    beside, gains = np.zeros((2, size), np.int32), np.zeros(size)
     for word in visits:
         beside.fill(0)
         for side, neighbours in enumerate((bigrams.following, bigrams.preceding)):
@@ -85,22 +75,43 @@ def _exchange(classes: Ids, size: int, bigrams: Bigrams, visits: Indices, table:
         count = bigrams.word_counts[word]
         _add(pairs, beside, classes[word], -1)
         totals[classes[word]] -= count
+        classes[word] = best_class(pairs, totals, beside, count, table, gains)
+        _add(pairs, beside, classes[word], 1)
+        totals[classes[word]] += count
 
-        for candidate in range(size):
-            gains[candidate] = -2 * _growth(totals[candidate], count, table)
-        for side in range(2):
-            for other in range(size):
-                added = beside[side, other]
-                if added:
-                    for candidate in range(size):
-                        gains[candidate] += _growth(pairs[side, other, candidate], added, table)
-        best = 1
-        for candidate in range(2, size):
-            best = candidate if gains[candidate] > gains[best] else best
 
-        classes[word] = best
-        _add(pairs, beside, best, 1)
-        totals[best] += count
+@kernel
+def _count_classes(classes: Ids, size: int, bigrams: Bigrams) -> tuple[Ids, Indices]:
+    """n(c, d) as pairs[0, d, c] and pairs[1, c, d], so that candidates lie in a row; and n(c)."""
+    pairs, totals = np.zeros((2, size, size), np.int32), np.zeros(size, np.int64)
+    following = bigrams.following
+    for word, own in enumerate(classes):
+        totals[own] += bigrams.word_counts[word]
+        for entry in range(following.starts[word], following.starts[word + 1]):
+            other = classes[following.words[entry]]
+            pairs[0, other, own] += following.counts[entry]
+            pairs[1, own, other] += following.counts[entry]
+    return pairs, totals
+
+
+@kernel
+def best_class(
+    pairs: Ids, totals: Indices, beside: Ids, count: int, table: Doubles, gains: Doubles
+) -> int:
+    """Where a word gains most, with `beside` its neighbours by side and class. Never class 0."""
+    size = len(totals)
+    for candidate in range(size):
+        gains[candidate] = -2 * _growth(totals[candidate], count, table)
+    for side in range(2):
+        for other in range(size):
+            added = beside[side, other]
+            if added:
+                for candidate in range(size):
+                    gains[candidate] += _growth(pairs[side, other, candidate], added, table)
+    best = 1
+    for candidate in range(2, size):
+        best = candidate if gains[candidate] > gains[best] else best
+    return best
 
 
 @kernel

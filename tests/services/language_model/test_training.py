@@ -6,7 +6,7 @@ from services import threads
 from services.artifact import ignore_progress
 from services.documents import Document
 from services.errors import InvalidError, TooLargeError
-from services.language_model import memory
+from services.language_model import memory, scorer
 from services.language_model.evaluation import evaluate
 from services.language_model.learning.holding_out import hold_out
 from services.language_model.learning.streams import read_stream
@@ -133,3 +133,12 @@ def test_a_topic_without_words_is_not_ranked():
     assert "void" not in trained([*LABELLED, wordless], by_topic=True).details["topics"]
     with pytest.raises(InvalidError, match="by_topic"):
         trained([Document(text="wheat"), wordless], by_topic=True)
+
+
+def test_topics_fit_a_text_alike_however_many_are_scored_at_once(monkeypatch):
+    model, texts = trained(LABELLED, by_topic=True), ["wheat rose. unheard rate", "the bank"]
+    together = results_of(model, texts, per_token=True)
+    monkeypatch.setattr(scorer, "_SCORES_AT_ONCE", 0)
+    assert [results_of(model, [text], per_token=True)[0] for text in texts] == together
+    (blank,) = results_of(model, [" "], per_token=True)
+    assert blank["topics"] == blank["token_log_probabilities"] == []

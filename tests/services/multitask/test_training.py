@@ -9,7 +9,7 @@ from services import threads
 from services.corpus import fingerprints
 from services.errors import InvalidError, TooLargeError
 from services.multitask import training
-from services.multitask.scorer import held_out_probabilities
+from services.multitask.held_out import held_out_probabilities
 from services.multitask.settings import MAX_CLASSES, ClassifierSettings, Layout
 from tests.services.multitask.calls import (
     CUES,
