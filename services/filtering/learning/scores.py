@@ -15,7 +15,7 @@ from services.linear.rows import Floats, Rows
 
 LINEAR_HYPOTHESES = 100
 """So many of a topic's strongest linear weights become rows that an analyst can query."""
-_SLIGHT = 0.005
+_SLIGHT = 0.02
 """A weight that adds less than this to the log-odds of a text with its term is dropped."""
 
 _NO_TERMS = np.empty(0, dtype=np.uint32)
