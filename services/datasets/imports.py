@@ -7,7 +7,6 @@ from pathlib import Path
 
 from models_store import chunks, jobs
 from models_store.database import LockHeldError
-from models_store.tables import new_id
 from services.artifact import Progress
 from services.config import MEGABYTE, Config
 from services.corpus import Corpus
@@ -16,7 +15,7 @@ from services.documents import Document
 from services.errors import InvalidError
 from services.files.documents import DocumentFile, FileReport
 from services.files.options import DocumentOptions
-from services.jobs.ledger import Job, Run, record_job
+from services.jobs.ledger import Job, Run, new_job_id, record_job
 from services.limits import check_text
 from services.schema import Json, Schema
 from services.store import Store
@@ -73,7 +72,7 @@ def _with_progress(file: DocumentFile, progress: Progress) -> Iterator[Document]
 
 def record_import(store: Store, order: FileImport, path: Path) -> Job:
     """The file goes into the store, since the job may run on another machine."""
-    job_id = new_id()
+    job_id = new_job_id()
     with store.database.locked(f"{_UPLOAD}/{job_id}") as locked, path.open("rb") as file:
         pieces = iter(partial(file.read, chunks.CHUNK_BYTES), b"")
         chunks.write(locked, job_id, ((_UPLOAD, piece) for piece in pieces))

@@ -56,10 +56,15 @@ class Run:
             raise ConflictError("The job has already ended.")
 
 
+def new_job_id() -> str:
+    """Later ones sort later: on an older SQLite, the queue orders the jobs of one second by id."""
+    return f"{time.time_ns():016x}{new_id()[:8]}"
+
+
 def record_job(
     store: Store, task: Task, subject: str, arguments: Json, job_id: str | None = None
 ) -> Job:
-    row = jobs.JobRow(job_id or new_id(), task, subject, "queued", 0.0, time.time())
+    row = jobs.JobRow(job_id or new_job_id(), task, subject, "queued", 0.0, time.time())
     with store.database.writing() as connection:
         if len(jobs.unfinished_jobs(connection)) >= store.config.queue_jobs:
             raise UnavailableError("Too many jobs are waiting. Try again, or cancel some.")

@@ -78,6 +78,12 @@ def test_a_rollback_overtakes_an_earlier_training_and_cancelling_kills_a_job(api
     assert score(api, path)["version"] == 1
 
 
+def test_the_jobs_of_a_model_run_in_the_order_asked_for(api, path):
+    jobs = [api.ok("POST", f"{path}/train")["id"] for _ in range(8)]
+    results = [api.ok("GET", f"/v1/jobs/{job}", params={"wait": 600})["result"] for job in jobs]
+    assert [result["version"] for result in results] == list(range(2, 10))
+
+
 def test_two_partial_trainings_at_once_both_end_up_in_the_filter(api, path):
     bodies = [{"topics": [topic], "method": "real-adaboost"} for topic in ("bug", "refund")]
     with ThreadPoolExecutor() as threads:
