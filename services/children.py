@@ -17,9 +17,9 @@ from typing import Any, TypeVar
 
 import psutil
 
+from services.allocation import tune_allocation
 from services.errors import UnavailableError
 from services.failures import CrashError, explain, trace
-from services.garbage import collect_seldom
 from services.logs import log
 
 Result = TypeVar("Result")
@@ -184,7 +184,7 @@ class Children:
 def serve(descriptor: int, niceness: int) -> None:
     """The life of a child."""
     os.nice(niceness)
-    collect_seldom()
+    tune_allocation()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with Connection(descriptor) as connection, suppress(EOFError, ConnectionError):
         while True:

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from services.garbage import collect_seldom
+from services.allocation import tune_allocation
 
 
 def main() -> None:
@@ -11,7 +11,7 @@ def main() -> None:
     # them, and would make a model depend on the machine.
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
-    collect_seldom()
+    tune_allocation()
     from app.cli.commands import all_commands
     from app.cli.output import say
 
