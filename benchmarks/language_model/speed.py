@@ -1,5 +1,6 @@
 """What training and scoring cost."""
 
+import gc
 import subprocess
 import tempfile
 from functools import partial
@@ -67,7 +68,9 @@ def options(data):
         "`per_token`": partial(plain.answer, request.model_copy(update={"per_token": True})),
         f"`by_topic`, {len(by_topic.topics)} topics": partial(by_topic.answer, request),
     }
-    rows = ((name, BATCH / spent) for name, spent in median_seconds(contenders).items())
+    gc.disable()  # As in a scoring worker.
+    rows = [(name, BATCH / spent) for name, spent in median_seconds(contenders).items()]
+    gc.enable()
     print_table(["Option", "Stories a second"], rows)
 
 
