@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from services.allocation import tune_allocation
 from services.corpus import Corpus
 from services.documents import Document
 
@@ -21,6 +22,7 @@ def run(parts: Mapping[str, Callable[[Path], None]], description: str | None) ->
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"unknown parts: {', '.join(sorted(unknown))}")
+    tune_allocation()  # As the product does. The peers in this process get the same.
     for name in arguments.parts or parts:
         print(f"\n## {name}\n", flush=True)
         parts[name](arguments.data)

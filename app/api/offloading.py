@@ -8,6 +8,8 @@ from weakref import WeakValueDictionary
 from anyio import to_thread
 from fastapi import Request
 
+from services.children import Children
+
 Result = TypeVar("Result")
 
 _LARGE_BODY_BYTES = 1 << 20
@@ -15,8 +17,9 @@ _LARGE_BODY_BYTES = 1 << 20
 
 async def in_child(request: Request, function: Callable[..., Result], *arguments: object) -> Result:
     """Run heavy work where it cannot stall scoring, a few at a time."""
-    call = request.app.state.runtime.background.call_now
-    return await to_thread.run_sync(call, function, *arguments, limiter=request.app.state.children)
+    background: Children = request.app.state.runtime.background
+    limiter = request.app.state.children
+    return await to_thread.run_sync(background.call_now, function, *arguments, limiter=limiter)
 
 
 def turn(request: Request) -> asyncio.Lock:

@@ -7,11 +7,13 @@ import orjson
 from fastapi import FastAPI, Request, Response
 
 from benchmarks.filtering.peers import fasttext_line, fasttext_line_by_regex, predict_fasttext
+from services.allocation import tune_allocation
 
 CLEANERS = {"regex": fasttext_line_by_regex, "table": fasttext_line}
 
 
 def create_app():
+    tune_allocation()
     model, app = fasttext.load_model(os.environ["MODEL"]), FastAPI()
     clean = CLEANERS[os.environ["CLEANER"]]
 
