@@ -57,12 +57,25 @@ def _with_intervals(accepted, truth):
 
 def corpora(data):
     """One set of defaults against a LinearSVC that is tuned for each corpus."""
-    rows = [
-        [name, *_compare(corpus_of(data, name, "train"), corpus_of(data, name, "test"))]
-        for name in OTHERS
-    ]
-    rows.append(["Mean", *np.mean([row[1:] for row in rows], axis=0).tolist()])
-    print_table(["Corpus", "Micro-F1", "LinearSVC", "Macro-F1", "LinearSVC"], rows)
+    rows = []
+    for name in OTHERS:
+        decisions = _decide(corpus_of(data, name, "train"), corpus_of(data, name, "test"))
+        rows.append([name, *_compare(*decisions), _lead(*decisions)])
+    rows.append(["Mean", *np.mean([row[1:-1] for row in rows], axis=0).tolist(), ""])
+    header = ["Corpus", "Micro-F1", "LinearSVC", "Macro-F1", "LinearSVC", "Lead in micro-F1"]
+    print_table(header, rows)
+
+
+def _lead(ours, theirs, truth):
+    """A 95% interval, from resampling the same test texts for both."""
+    samples = np.random.default_rng(0).integers(len(truth), size=(RESAMPLES, len(truth)))
+
+    def micro_f1(accepted):
+        hits, sizes = (accepted & truth).sum(axis=1), accepted.sum(axis=1) + truth.sum(axis=1)
+        return 2 * hits[samples].sum(axis=1) / sizes[samples].sum(axis=1)
+
+    low, high = np.quantile(micro_f1(ours) - micro_f1(theirs), [0.025, 0.975])
+    return f"{low:+.3f} to {high:+.3f}"
 
 
 def few_shot(data):
@@ -73,7 +86,8 @@ def few_shot(data):
         cells = [name]
         for examples in (5, 10, 20):
             draws = (_draw(data, name, examples, seed) for seed in range(3))
-            cells += np.mean([_compare(train, test)[:2] for train in draws], axis=0).tolist()
+            scores = [_compare(*_decide(train, test))[:2] for train in draws]
+            cells += np.mean(scores, axis=0).tolist()
         return cells
 
     header = ["Corpus", "5 a topic", "LinearSVC", "10", "LinearSVC", "20", "LinearSVC"]
@@ -91,11 +105,16 @@ def _draw(data, name, examples, seed):
     return as_corpus(row for row in rows if row["id"] in ids)
 
 
-def _compare(train, test):
+def _decide(train, test):
+    """What the filter accepts, what the peer accepts, and the truth."""
+    peer = TunedSvc(train, truth_of(train, train.topics))
+    ours = train_filter(train).accept(test.texts)
+    return ours, peer.accept(test.texts), truth_of(test, train.topics)
+
+
+def _compare(accepted, accepted_by_peer, truth):
     """Micro-F1 of the filter and of the peer, and then macro-F1 of both."""
-    truth = truth_of(test, train.topics)
-    ours = figures(train_filter(train).accept(test.texts), truth)
-    theirs = figures(TunedSvc(train, truth_of(train, train.topics)).accept(test.texts), truth)
+    ours, theirs = figures(accepted, truth), figures(accepted_by_peer, truth)
     return ours[0], theirs[0], ours[1], theirs[1]
 
 
