@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from services.arrays import Floats
 from services.artifact import Arrays, Artifact, Hypothesis, Tables, require
 from services.filtering.cohort import MAX_CONFIDENCE, Cohort, prefix, read_details
 from services.filtering.competition import Rivalry, familiarity
@@ -13,7 +14,7 @@ from services.filtering.listing import log_odds
 from services.filtering.packing import pack_weights
 from services.filtering.tally import CONDITIONS, PROMINENCE
 from services.filtering.terms import Terms
-from services.linear.rows import Floats, Rows, stack_rows
+from services.linear.rows import Rows, stack_rows
 from services.text.hashing import Numbering
 
 _CONDITION_NUMBERS = {name: number for number, name in enumerate(CONDITIONS)}

@@ -6,10 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from services.arrays import Doubles, Floats
 from services.kernels import kernel
-from services.linear.rows import Floats
-
-Doubles = NDArray[np.float64]
 
 _MOST_STEPS = 50
 _CONVERGED = 1e-2

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from services.arrays import Floats
 from services.kernels import kernel
-
-Floats = NDArray[np.float32]
 
 
 class Rows(NamedTuple):

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from services.arrays import Flags
 from services.kernels import kernel
 from services.text.characters import HANGUL, LETTER, Codes, character_kinds
 from services.text.hashing import MISSING, Keys, KeyTable, find, id_table, word_keys
@@ -21,7 +22,6 @@ _FULL_STOP = _STOPS.index(".")
 _IDEOGRAPHIC_STOP = _STOPS.index("。")
 
 Spans = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 
 
 @kernel

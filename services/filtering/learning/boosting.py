@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from services.arrays import Doubles
 from services.kernels import kernel
-from services.linear.logistic import Doubles
 from services.linear.rows import Rows, entries
 
 NEGATIVE, POSITIVE = 0, 1

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from services.linear.logistic import Doubles, Prior, fit_rising
-from services.linear.rows import Floats
+from services.arrays import Doubles, Floats
+from services.linear.logistic import Prior, fit_rising
 
 _CELLS_TO_FIT = 5_000_000
 _EXAMPLES_FOR_HALF_TRUST = 15

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from services.arrays import Floats
 from services.filtering.competition import (
     CLUES,
     HOPELESS,
@@ -18,7 +19,7 @@ from services.filtering.learning.features import Features
 from services.folds import FOLDS
 from services.kernels import kernel
 from services.linear.logistic import Prior, fit_rising
-from services.linear.rows import Floats, products
+from services.linear.rows import products
 
 _TYPICAL_QUANTILES = (0.01, 0.1)
 _PADDING = 0.15

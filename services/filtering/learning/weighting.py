@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from services.arrays import Floats
 from services.folds import FOLDS
 from services.kernels import kernel
-from services.linear.rows import Floats, Rows, add_rows, column_counts, products
+from services.linear.rows import Rows, add_rows, column_counts, products
 from services.linear.svm import fit_svm
 
 _SMOOTHING = 0.1
