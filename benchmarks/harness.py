@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from services.allocation import tune_allocation
 from services.corpus import Corpus
 from services.documents import Document
+from services.processes.allocation import tune_allocation
 
 
 def run(parts: Mapping[str, Callable[[Path], None]], description: str | None) -> None:

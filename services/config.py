@@ -7,7 +7,7 @@ from platformdirs import user_data_path
 from pydantic import Field, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from services.threads import core_count
+from services.numerics.threads import core_count
 
 MEGABYTE = 1 << 20
 

@@ -19,7 +19,7 @@ from app.api.metrics import Metrics
 from app.api.problems import Problem
 from app.console import routes as console
 from services.kinds import MODULES
-from services.runtime import Runtime
+from services.processes.runtime import Runtime
 
 _CHILDREN_AT_ONCE = 4
 

@@ -13,9 +13,9 @@ from app.api.access import Access, is_open
 from app.api.admission import Admission, Waiting
 from app.api.metrics import Metrics
 from app.api.problems import problem_response
-from services.logs import fields, log
 from services.models.kind import AnyKind, all_kinds
-from services.runtime import Runtime
+from services.processes.logs import fields, log
+from services.processes.runtime import Runtime
 from services.schema import NAME_PATTERN
 
 _MODEL_ROUTE = re.compile(rf"/v1/([a-z-]+)s/({NAME_PATTERN.strip('^$')})/([a-z]+)")

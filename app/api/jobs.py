@@ -10,7 +10,7 @@ from app.api.routing import Paged, TheRuntime, TheStore, new_router
 from services.jobs import ledger
 from services.jobs.ledger import Job, State
 from services.paging import Page
-from services.runtime import Runtime
+from services.processes.runtime import Runtime
 
 router = new_router("/v1/jobs", "Jobs")
 

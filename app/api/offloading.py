@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 from anyio import to_thread
 from fastapi import Request
 
-from services.children import Children
+from services.processes.children import Children
 
 Result = TypeVar("Result")
 

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 
 from services import errors
 from services.failures import explain
-from services.logs import fields, log
+from services.processes.logs import fields, log
 
 MEDIA_TYPE = "application/problem+json"
 

@@ -12,7 +12,7 @@ from app.api.problems import RESPONSES
 from services.errors import InvalidError, listed
 from services.limits import parse_request
 from services.paging import Page
-from services.runtime import Runtime
+from services.processes.runtime import Runtime
 from services.schema import NAME_PATTERN
 from services.store import Store
 

@@ -12,7 +12,7 @@ from app.api.connections import GatheringProtocol
 from services.demo.install import install_demo
 from services.errors import InvalidError
 from services.keys import read_keyring
-from services.runtime import Runtime, serving
+from services.processes.runtime import Runtime, serving
 from services.store import Store
 
 _SECONDS_TO_FINISH = 60

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from services.allocation import tune_allocation
+from services.processes.allocation import tune_allocation
 
 
 def main() -> None:

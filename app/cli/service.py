@@ -27,7 +27,7 @@ def serve(
 ) -> None:
     """Serve the API and the console, and run jobs."""
     from app.api.server import serve as run_server
-    from services.logs import start_logging
+    from services.processes.logs import start_logging
     from services.scoring.warming import is_compiled
 
     store = server_options.open()
@@ -44,8 +44,8 @@ def serve(
 
 def worker(*, store_options: StoreOptions) -> None:
     """Run jobs, without serving."""
-    from services.logs import start_logging
-    from services.runtime import working
+    from services.processes.logs import start_logging
+    from services.processes.runtime import working
 
     store = store_options.open()
     start_logging(store.config.log_level)

@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
-from services.folds import assign_folds, rarest_label
+from services.numerics.folds import assign_folds, rarest_label
 
 FASTTEXT_THRESHOLD = 0.2
 

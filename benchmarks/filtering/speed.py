@@ -18,7 +18,7 @@ from services.filtering.learning.boosting import Rule, boost
 from services.filtering.learning.features import extract_features
 from services.filtering.learning.restarts import draw_sample
 from services.filtering.settings import ScoreRequest
-from services.threads import core_count
+from services.numerics.threads import core_count
 
 BATCH = 256
 _TYPESET = str.maketrans("'\"", "’”")

@@ -13,7 +13,7 @@ from benchmarks import http
 from benchmarks.fusion.peers import features
 from benchmarks.fusion.tables import Table, read_table
 from benchmarks.harness import print_table
-from services.threads import core_count
+from services.numerics.threads import core_count
 
 TABLES = ("imdb-apis", "emocontext-models", "cifar10-cnns")
 CALIBRATION = np.random.default_rng(0).permutation(5500)[:1000]

@@ -17,8 +17,8 @@ from benchmarks.multitask.corpora import (
     texts_of,
     train_on,
 )
-from services.folds import assign_folds
 from services.multitask.settings import Layout
+from services.numerics.folds import assign_folds
 
 FOLDS = 3
 SEEDS = range(3)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.harness import print_table
-from services.kernels import kernel
+from services.numerics.kernels import kernel
 from services.selection.clustering import cluster_classes, criticality, nearest_to_centres, turns
 
 SEEDS = 10

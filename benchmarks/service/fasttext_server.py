@@ -7,7 +7,7 @@ import orjson
 from fastapi import FastAPI, Request, Response
 
 from benchmarks.filtering.peers import fasttext_line, fasttext_line_by_regex, predict_fasttext
-from services.allocation import tune_allocation
+from services.processes.allocation import tune_allocation
 
 CLEANERS = {"regex": fasttext_line_by_regex, "table": fasttext_line}
 

@@ -12,7 +12,7 @@ from benchmarks.filtering.peers import train_fasttext
 from benchmarks.harness import median_seconds, print_table
 from benchmarks.memory import cost_of, megabytes
 from benchmarks.service.fasttext_server import CLEANERS
-from services.threads import core_count
+from services.numerics.threads import core_count
 
 FASTTEXT_SERVER = "benchmarks.service.fasttext_server:create_app"
 BATCH = 256

@@ -11,7 +11,7 @@ from itertools import islice
 import orjson
 
 from benchmarks.filtering.peers import predict_fasttext
-from services.threads import core_count
+from services.numerics.threads import core_count
 
 SHARD_BYTES = 16 * 2**20
 BATCH_ROWS = 512

@@ -14,9 +14,9 @@ from typing import Any, Protocol, TypeVar
 
 from services.bulk.plan import Plan
 from services.bulk.sources import Source
-from services.children import ChildDiedError, Children
 from services.errors import InvalidError, TermsiftError
-from services.threads import core_count
+from services.numerics.threads import core_count
+from services.processes.children import ChildDiedError, Children
 
 Result = TypeVar("Result")
 

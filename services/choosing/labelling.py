@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from models_store import records
 from models_store.records import Collection
-from services.children import Children
 from services.choosing.cache import Cache
 from services.choosing.pools import Judged, StoredPool, read_judged, read_pool
 from services.config import MEGABYTE
 from services.datasets.editing import editing
 from services.datasets.reading import find_dataset
 from services.datasets.tally import Tally
+from services.processes.children import Children
 from services.selection.offering import offer
 from services.selection.results import Offer, Offers
 from services.selection.settings import NextRequest

@@ -8,12 +8,12 @@ from sqlalchemy import Connection
 
 from models_store import records
 from models_store.records import Collection, Record
-from services.arrays import Flags, Indices
 from services.corpus import IRRELEVANT, RELEVANT, fingerprints
 from services.datasets.reading import as_document, find_dataset
 from services.datasets.tally import Tally
 from services.documents import is_blank
 from services.linear.rows import Rows
+from services.numerics.arrays import Flags, Indices
 from services.selection.learner import Verdicts
 from services.selection.pool import Pool, build_pool
 from services.store import Store

@@ -12,8 +12,8 @@ from services.datasets.tally import Tally
 from services.datasets.uploads import uploading
 from services.documents import Document, is_blank
 from services.errors import ConflictError, InvalidError, NotFoundError, listed
-from services.folds import FOLDS
 from services.jobs.ledger import Job, Run, record_job
+from services.numerics.folds import FOLDS
 from services.schema import Json
 from services.selection.results import Selection
 from services.selection.settings import SelectRequest

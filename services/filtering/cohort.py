@@ -11,7 +11,6 @@ import orjson
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
-from services.arrays import Floats
 from services.artifact import Arrays, Artifact, checked_array, require
 from services.filtering.competition import CLUES, Rivalry
 from services.filtering.held_out import HeldOut
@@ -19,6 +18,7 @@ from services.filtering.results import TopicReport
 from services.filtering.tally import CONDITIONS
 from services.filtering.terms import Terms
 from services.linear.rows import Rows
+from services.numerics.arrays import Floats
 from services.text.languages import Language
 from services.text.vocabulary import words_from_array, words_to_array
 from services.text.words import TEXT_VERSION

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats
-from services.kernels import kernel
+from services.numerics.arrays import Floats
+from services.numerics.kernels import kernel
 
 HOPELESS = -6.0
 """A topic with log-odds below this takes no part."""

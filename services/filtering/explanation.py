@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from services.arrays import Indices
 from services.errors import TooLargeError
 from services.filtering.results import TermContribution
 from services.filtering.runs import owners_of, runs_from
 from services.filtering.tally import Tally, pair_keys
 from services.filtering.weights import Weights, contributions
+from services.numerics.arrays import Indices
 from services.text.hashing import find_all, id_table
 from services.text.normalising import original_spans
 from services.text.words import Words

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.filtering.results import Figures
-from services.intervals import wilson_interval
+from services.numerics.intervals import wilson_interval
 from services.schema import Json
 
 

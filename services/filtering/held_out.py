@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats
 from services.linear.logistic import sigmoid
 from services.linear.rows import Rows, stack_rows
+from services.numerics.arrays import Floats
 
 _FLOOR = 0.005
 

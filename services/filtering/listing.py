@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats
-from services.kernels import kernel
+from services.numerics.arrays import Floats
+from services.numerics.kernels import kernel
 
 _CERTAIN = 36.8
 """Log-odds from here on round to a probability of 1."""

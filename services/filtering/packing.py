@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats, Indices
 from services.filtering.runs import owners_of, runs_from
 from services.filtering.tally import CONDITIONS, HOLDS, STATES
 from services.filtering.weights import GROUP, Weights
-from services.kernels import kernel
-from services.lanes import whole_lanes
 from services.linear.rows import Rows, entries, stack_rows, transpose
+from services.numerics.arrays import Floats, Indices
+from services.numerics.kernels import kernel
+from services.numerics.lanes import whole_lanes
 from services.text.hashing import Keys
 from services.text.perfect_hash import choose_pilots, slots_of
 

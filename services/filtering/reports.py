@@ -5,13 +5,13 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Doubles
 from services.artifact import Artifact
 from services.errors import NotFoundError, listed
 from services.filtering.cohort import Cohort, cohort_arrays, read_held_out
 from services.filtering.held_out import HeldOut
 from services.filtering.results import CurvePoint, Mistake, TermPart, TermReport, TopicReport
 from services.filtering.tally import CONDITIONS, PRESENT, PROMINENCE
+from services.numerics.arrays import Doubles
 from services.schema import Json
 
 MAX_TERMS = 2000

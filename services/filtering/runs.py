@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from services.arrays import Indices
+from services.numerics.arrays import Indices
 
 
 def owners_of(sizes: Indices) -> Indices:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Doubles, Floats
 from services.artifact import Tables
 from services.errors import InvalidError, listed
 from services.filtering.cohort import prefix
@@ -20,6 +19,7 @@ from services.filtering.settings import ScoreRequest
 from services.filtering.tally import Tally, tally_terms
 from services.filtering.weights import Weights, add_up
 from services.linear.logistic import sigmoid
+from services.numerics.arrays import Doubles, Floats
 from services.text.batches import batches
 from services.text.terms import read_terms
 from services.text.words import Words

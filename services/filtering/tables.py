@@ -6,7 +6,6 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats
 from services.artifact import Arrays, Artifact, Hypothesis, Tables, require
 from services.filtering.cohort import MAX_CONFIDENCE, Cohort, prefix, read_details
 from services.filtering.competition import Rivalry, familiarity
@@ -15,6 +14,7 @@ from services.filtering.packing import pack_weights
 from services.filtering.tally import CONDITIONS, PROMINENCE
 from services.filtering.terms import Terms
 from services.linear.rows import Rows, stack_rows
+from services.numerics.arrays import Floats
 from services.text.hashing import Numbering
 
 _CONDITION_NUMBERS = {name: number for number, name in enumerate(CONDITIONS)}

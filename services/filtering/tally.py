@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats
-from services.intrinsics import choose
-from services.kernels import kernel
+from services.numerics.arrays import Floats
+from services.numerics.intrinsics import choose
+from services.numerics.kernels import kernel
 from services.text.hashing import Keys, join_keys
 from services.text.words import Words
 

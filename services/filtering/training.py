@@ -16,8 +16,8 @@ from services.filtering.learning.thresholds import choose_thresholds, examples_n
 from services.filtering.listing import log_odds
 from services.filtering.results import TopicReport
 from services.filtering.settings import FilterSettings
-from services.folds import FOLDS, assign_folds, rarest_label
 from services.linear.rows import stack_rows
+from services.numerics.folds import FOLDS, assign_folds, rarest_label
 from services.text.words import TEXT_VERSION
 
 MAX_VERDICTS = 10**9

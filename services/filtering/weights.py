@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats
 from services.filtering.tally import STATES, Tally
-from services.intrinsics import prefetch
-from services.kernels import kernel
-from services.lanes import LANES, load, spread, store
 from services.linear.rows import entries
+from services.numerics.arrays import Floats
+from services.numerics.intrinsics import prefetch
+from services.numerics.kernels import kernel
+from services.numerics.lanes import LANES, load, spread, store
 from services.text.hashing import Keys
 from services.text.perfect_hash import Pilots, scaled, slot_of
 

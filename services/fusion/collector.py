@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Ids
 from services.fusion.columns import BARE, Columns
 from services.fusion.lookup import Lookup
 from services.fusion.settings import faulty_output
+from services.numerics.arrays import Ids
 from services.schema import as_label
 
 _flatten = chain.from_iterable

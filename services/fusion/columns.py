@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Floats, Ids
 from services.errors import InvalidError, listed
 from services.fusion.outputs import NO_VECTOR, Outputs
 from services.fusion.settings import ROUNDING, are_probabilities, faulty_output
-from services.kernels import kernel
+from services.numerics.arrays import Floats, Ids
+from services.numerics.kernels import kernel
 
 SILENT = -1
 """The class number of a blank."""

@@ -5,12 +5,12 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Doubles
 from services.fusion.decoder import decode
 from services.fusion.panel import Panel
 from services.fusion.results import Comparison, ErrorRate
 from services.fusion.voting import majority_vote, soft_vote
-from services.intervals import wilson_interval
+from services.numerics.arrays import Doubles
+from services.numerics.intervals import wilson_interval
 
 _CLEAR = 1.96  # standard errors
 # An estimate takes the fusion's own posterior for the truth, by which it can only win.

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Doubles
 from services.fusion.outputs import NO_VECTOR, Outputs
-from services.kernels import kernel
+from services.numerics.arrays import Doubles
+from services.numerics.kernels import kernel
 
 LEVELS = 4
 """Level 0 is a bare class; 1 to 3 are the terciles of a source's top probability."""

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Doubles
 from services.fusion.decoder import Decoder, contributions
 from services.fusion.fusing import Rules, decoder_at, route
 from services.fusion.outputs import Outputs
+from services.numerics.arrays import Doubles
 from services.text.hashing import MISSING
 
 

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Doubles, Ids
 from services.fusion.decoder import Decoder, add_output
 from services.fusion.model import COMPLETE, SEVERAL_MISSING
 from services.fusion.outputs import Outputs
 from services.fusion.patterns import pattern_key
-from services.kernels import kernel
-from services.softmax import normalise
+from services.numerics.arrays import Doubles, Ids
+from services.numerics.kernels import kernel
+from services.numerics.softmax import normalise
 from services.text.hashing import MISSING, KeyTable, find
 
 

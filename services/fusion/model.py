@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Doubles, Ids
 from services.artifact import Arrays
 from services.fusion.decoder import Decoder
 from services.fusion.patterns import Joint
+from services.numerics.arrays import Doubles, Ids
 
 COMPLETE, SEVERAL_MISSING = 0, 1
 """The places of two decoders: for items that lack no regular source, and that lack several."""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Flags, Floats, Ids
+from services.numerics.arrays import Flags, Floats, Ids
 
 NO_VECTOR = -1
 

@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from services.arrays import Doubles, Flags, Ids
 from services.errors import InvalidError, TooLargeError
 from services.fusion.collector import Collector
 from services.fusion.columns import SILENT, Columns, as_outputs
@@ -16,6 +15,7 @@ from services.fusion.lookup import Lookup
 from services.fusion.outputs import Outputs
 from services.fusion.settings import MAX_CLASSES, MAX_SOURCES, FusionSettings
 from services.fusion.spellings import check_spellings
+from services.numerics.arrays import Doubles, Flags, Ids
 from services.schema import as_label
 
 UNLABELLED = SILENT

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Doubles, Ids
-from services.kernels import kernel
+from services.numerics.arrays import Doubles, Ids
+from services.numerics.kernels import kernel
 from services.text.hashing import EMPTY_KEY, Keys, pair_key, scramble
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from services.arrays import Doubles
 from services.artifact import Tables
 from services.documents import is_blank
 from services.errors import InvalidError, listed
@@ -16,6 +15,7 @@ from services.fusion.lookup import Lookup
 from services.fusion.outputs import Outputs
 from services.fusion.results import ByClass, Contribution, FusedItem
 from services.fusion.settings import FuseRequest, Item
+from services.numerics.arrays import Doubles
 from services.schema import as_label
 
 

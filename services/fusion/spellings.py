@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from services.arrays import Flags, Ids
 from services.errors import InvalidError, listed
 from services.fusion.columns import BARE, Columns
-from services.kernels import kernel
+from services.numerics.arrays import Flags, Ids
+from services.numerics.kernels import kernel
 
 
 def check_spellings(

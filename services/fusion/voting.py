@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from services.arrays import Doubles
 from services.fusion.decoder import LEVELS, Decoder
+from services.numerics.arrays import Doubles
 
 _TIE_BREAK = 1e-6
 """The prior gets this many votes, so that a tie goes to the more frequent class."""

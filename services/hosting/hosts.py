@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Doubles
 from services.artifact import Artifact, Tables
 from services.corpus import fingerprints
 from services.documents import is_blank
@@ -19,6 +18,7 @@ from services.fusion.settings import Item
 from services.multitask import held_out as classifier_held_out
 from services.multitask import scorer as classifier_scorer
 from services.multitask import tables as classifier_tables
+from services.numerics.arrays import Doubles
 
 _ITEMS_A_STEP = 5000
 

@@ -14,12 +14,12 @@ from dbos import DBOS, DBOSConfig, SetEnqueueOptions, SetWorkflowID
 from models_store import jobs
 from models_store.database import LockHeldError
 from models_store.tables import new_id
-from services.children import Children
 from services.errors import UnavailableError
 from services.failures import explain
 from services.jobs.execution import execute
 from services.jobs.ledger import Job, fail_job, find_job
-from services.logs import fields, log
+from services.processes.children import Children
+from services.processes.logs import fields, log
 from services.store import Store
 
 _QUEUE = "jobs"

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Doubles, Indices
-from services.kernels import kernel
+from services.numerics.arrays import Doubles, Indices
+from services.numerics.kernels import kernel
 from services.schema import Json
 
 _LARGEST_POWER = 700.0  # One very long unknown word could take a perplexity to infinity.

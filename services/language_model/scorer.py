@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Doubles, Ids, Indices
 from services.artifact import Tables, within
 from services.language_model.engine.histories import UNKNOWN
 from services.language_model.engine.predictor import Predictor
@@ -14,6 +13,7 @@ from services.language_model.measures import bits_per_byte, percentile_scale, pe
 from services.language_model.results import PerplexityResult, TokenScore, TopicFit
 from services.language_model.settings import PerplexityRequest
 from services.language_model.spelling import spelling_log_probabilities
+from services.numerics.arrays import Doubles, Ids, Indices
 from services.text.batches import batches
 from services.text.hashing import MISSING, find_all
 from services.text.tokens import Tokens, read_tokens, spans_as_sent

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from services.arrays import Doubles, Ids
 from services.language_model.engine.histories import BOUNDARY, FIRST_WORD
 from services.language_model.engine.members import n_gram
 from services.language_model.engine.model import Layout
 from services.language_model.engine.predictor import Predictor
+from services.numerics.arrays import Doubles, Ids
 
 SPELLING = Layout("interpolation", FIRST_WORD + 256, [n_gram(5)], [])
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from services.arrays import Indices
 from services.artifact import Artifact, Progress, stage
 from services.corpus import RELEVANT, Corpus, fingerprints
 from services.errors import InvalidError, listed
@@ -18,6 +17,7 @@ from services.language_model.learning.streams import read_stream
 from services.language_model.learning.topics import fit_topics, rows_by_topic
 from services.language_model.learning.trial import Trial, try_model
 from services.language_model.settings import LanguageModelSettings
+from services.numerics.arrays import Indices
 
 _FEW_PASSAGES = 20
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from services.arrays import Doubles, Floats
-from services.kernels import kernel
+from services.numerics.arrays import Doubles, Floats
+from services.numerics.kernels import kernel
 
 _MOST_STEPS = 50
 _CONVERGED = 1e-2

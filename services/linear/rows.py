@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats
-from services.kernels import kernel
+from services.numerics.arrays import Floats
+from services.numerics.kernels import kernel
 
 
 class Rows(NamedTuple):

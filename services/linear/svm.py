@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from services.arrays import Floats
-from services.intrinsics import prefetch
-from services.kernels import kernel
 from services.linear.rows import Rows, dot, entries, products
+from services.numerics.arrays import Floats
+from services.numerics.intrinsics import prefetch
+from services.numerics.kernels import kernel
 
 _MOST_EPOCHS = 200
 _ENTRIES_IN_A_LINE = 16

@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from services.arrays import Doubles, Floats, Indices
 from services.multitask.decoding import Combinations
 from services.multitask.labels import Labels, count_classes
+from services.numerics.arrays import Doubles, Floats, Indices
 
 MOST_COMBINATIONS = 2048
 

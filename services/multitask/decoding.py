@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Doubles, Floats, Indices
-from services.kernels import kernel
-from services.softmax import normalise
+from services.numerics.arrays import Doubles, Floats, Indices
+from services.numerics.kernels import kernel
+from services.numerics.softmax import normalise
 
 
 class Combinations(NamedTuple):

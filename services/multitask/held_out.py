@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Doubles
 from services.artifact import Artifact
 from services.multitask.labels import task_columns, tasks_in
+from services.numerics.arrays import Doubles
 
 
 def held_out_probabilities(

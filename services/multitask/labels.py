@@ -5,10 +5,10 @@ from itertools import accumulate
 
 import numpy as np
 
-from services.arrays import Ids, Indices
 from services.corpus import Corpus
 from services.errors import InvalidError, TooLargeError, listed
 from services.multitask.settings import MAX_CLASSES, MAX_TASKS
+from services.numerics.arrays import Ids, Indices
 from services.schema import Json
 
 UNLABELLED = -1

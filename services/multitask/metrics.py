@@ -4,10 +4,10 @@ from statistics import fmean
 
 import numpy as np
 
-from services.arrays import Ids
-from services.intervals import wilson_interval
 from services.multitask.labels import UNLABELLED, Labels, Tasks
 from services.multitask.results import Quality, Report, TaskReport
+from services.numerics.arrays import Ids
+from services.numerics.intervals import wilson_interval
 
 
 def report(tasks: Tasks, given: Labels, predicted: Labels, commonest: list[int]) -> Report:

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from services.arrays import Doubles, Indices
 from services.artifact import Tables
 from services.multitask.blending import Blend, Frequencies, JointModel
 from services.multitask.decoding import choose_labels, marginalise
@@ -21,6 +20,7 @@ from services.multitask.network.scores import NetworkScores, Scores
 from services.multitask.results import Classification
 from services.multitask.settings import ClassifyRequest
 from services.multitask.tokens import read_in_chunks
+from services.numerics.arrays import Doubles, Indices
 
 
 class Scorer:

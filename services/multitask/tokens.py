@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Indices
-from services.kernels import kernel
+from services.numerics.arrays import Indices
+from services.numerics.kernels import kernel
 from services.text.batches import batches
 from services.text.characters import HANGUL, LETTER, Codes, character_kinds
 from services.text.hashing import Keys

@@ -5,10 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from services.arrays import Flags, Floats, Indices
 from services.artifact import Artifact, Progress
 from services.corpus import Corpus
-from services.folds import assign_folds
 from services.multitask.blending import LEANINGS, Frequencies, JointModel
 from services.multitask.decoding import choose_labels, marginalise
 from services.multitask.labels import (
@@ -27,6 +25,8 @@ from services.multitask.metrics import report
 from services.multitask.network.scores import NetworkScores, compile_network
 from services.multitask.settings import ClassifierSettings
 from services.multitask.tokens import TOKENS_VERSION
+from services.numerics.arrays import Flags, Floats, Indices
+from services.numerics.folds import assign_folds
 
 FOLDS = 3
 MOST_HELD_OUT = 2**24

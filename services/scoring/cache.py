@@ -8,9 +8,9 @@ from filelock import FileLock
 from models_store import versions
 from services.artifact import Tables
 from services.config import MEGABYTE
-from services.kernels import source_digest
 from services.models.kind import AnyKind
 from services.models.storage import read_artifact
+from services.numerics.kernels import source_digest
 from services.scoring.table_file import (
     DamagedFileError,
     MappedTables,

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
-from services.children import ChildDiedError, Children
 from services.errors import NotFoundError
 from services.models.catalog import Versions, find_versions
 from services.models.kind import AnyKind
+from services.processes.children import ChildDiedError, Children
 from services.recent import Recent
 from services.schema import DocumentsRequest
 from services.scoring.answers import (

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from services.kernels import cache_folder, source_digest
 from services.models.kind import AnyKind, all_kinds
+from services.numerics.kernels import cache_folder, source_digest
 from services.scoring.table_file import DamagedFileError, map_table_file, write_table_file
 
 

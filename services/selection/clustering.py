@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats, Indices
 from services.linear.rows import Rows
+from services.numerics.arrays import Floats, Indices
 from services.selection.index import take_rows
 
 DIMENSIONS = 100

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from services.arrays import Floats, Indices
 from services.linear.rows import Rows
 from services.linear.svm import balanced_costs, fit_svm
+from services.numerics.arrays import Floats, Indices
 from services.selection.clustering import (
     cluster_classes,
     criticality,

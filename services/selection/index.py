@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Floats, Indices
-from services.kernels import kernel
 from services.linear.rows import Rows, column_counts, entries
+from services.numerics.arrays import Floats, Indices
+from services.numerics.kernels import kernel
 from services.text.counting import count_ids
 from services.text.hashing import KeyTable, find_all, id_table, word_keys
 from services.text.terms import read_terms

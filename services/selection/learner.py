@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Doubles, Flags, Floats, Indices
 from services.corpus import IRRELEVANT, RELEVANT, UNJUDGED
 from services.linear.logistic import Prior, fit_rising, sigmoid
 from services.linear.rows import Rows, column_counts, stack_rows
 from services.linear.svm import Svm, balanced_costs, fit_svm
+from services.numerics.arrays import Doubles, Flags, Floats, Indices
 from services.selection.index import take_rows
 from services.selection.pool import Pool
 from services.selection.settings import Goal

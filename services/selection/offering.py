@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Doubles, Flags, Floats, Indices
 from services.corpus import RELEVANT, UNJUDGED
 from services.linear.rows import Rows
 from services.linear.svm import Svm
+from services.numerics.arrays import Doubles, Flags, Floats, Indices
 from services.selection.learner import Verdicts, learn
 from services.selection.pool import Pool
 from services.selection.questions import CANDIDATES, most_telling

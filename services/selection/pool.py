@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from services.arrays import Floats, Indices
 from services.linear.rows import Rows, add_rows, transpose
 from services.linear.svm import Svm
+from services.numerics.arrays import Floats, Indices
 from services.selection.clustering import cluster_classes, embed, nearest_to_centres
 from services.selection.index import Index, build_index, take_rows
 

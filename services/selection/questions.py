@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from services.arrays import Doubles, Floats, Indices
-from services.kernels import kernel
 from services.linear.rows import Rows, entries, transpose
+from services.numerics.arrays import Doubles, Floats, Indices
+from services.numerics.kernels import kernel
 from services.selection.index import take_rows
 
 CANDIDATES = 100

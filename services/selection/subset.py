@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Doubles, Indices
 from services.artifact import Progress
 from services.corpus import fingerprints
-from services.folds import FOLDS, assign_folds
+from services.numerics.arrays import Doubles, Indices
+from services.numerics.folds import FOLDS, assign_folds
+from services.numerics.threads import thread_map
 from services.selection.clustering import embed
 from services.selection.growth import Growth, cluster_counts, critical_order, random_order
 from services.selection.index import build_index
 from services.selection.results import Step
 from services.selection.settings import SelectRequest
-from services.threads import thread_map
 
 GROWTH = 1.2
 EXTRA_STEPS = 2

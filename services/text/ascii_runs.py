@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from services.intrinsics import eight_bytes, lowest_bit, nonzero_bits
-from services.kernels import kernel
+from services.numerics.intrinsics import eight_bytes, lowest_bit, nonzero_bits
+from services.numerics.kernels import kernel
 from services.text.characters import Codes
 from services.text.hashing import join_keys, scramble
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.kernels import kernel
+from services.numerics.kernels import kernel
 
 Codes = NDArray[np.uint32]
 

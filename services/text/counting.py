@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from services.kernels import kernel
 from services.linear.rows import Rows
+from services.numerics.kernels import kernel
 from services.text.hashing import MISSING, Numbering
 from services.text.vocabulary import Sequences
 

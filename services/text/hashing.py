@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from services.kernels import kernel
+from services.numerics.kernels import kernel
 from services.text.characters import Codes, pack
 
 Keys = NDArray[np.int64]

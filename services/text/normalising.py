@@ -1,15 +1,18 @@
 """One spelling for what reads alike, and the way back to the text as it was sent."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from services.kernels import kernel
+from services.numerics.kernels import kernel
 from services.text.characters import Codes, Packed, pack
 
 _SOFT_HYPHEN = "\xad"
+_STRETCH = re.compile(r"[\x00-\x7f]?[^\x00-\x7f]+")
 _LONGEST_GAP = 24
 """So much ASCII between two stretches costs less to normalise than a call of its own."""
 
@@ -98,9 +101,16 @@ def original_spans(text: str, spans: NDArray[np.int64]) -> NDArray[np.int64]:
     """Carry (start, end) rows from `normalise(text)` back to `text`."""
     if text.isascii() or _keeps_positions(text):
         return spans
-    bounds = np.array([*_cluster_starts(text), len(text)])
-    clusters = map(text.__getitem__, map(slice, bounds[:-1].tolist(), bounds[1:].tolist()))
-    normal_ends = np.cumsum([len(normalise(cluster)) for cluster in clusters])
+    is_bound = np.ones(len(text) + 1, dtype=np.bool_)
+    normal_lengths = np.ones(len(text), dtype=np.int64)
+    for stretch in _STRETCH.finditer(text):
+        if not _keeps_positions(stretch[0]):
+            starts = [stretch.start() + start for start in _cluster_starts(stretch[0])]
+            for start, end in pairwise([*starts, stretch.end()]):
+                is_bound[start + 1 : end] = False
+                normal_lengths[start] = len(normalise(text[start:end]))
+    bounds = np.flatnonzero(is_bound)
+    normal_ends = normal_lengths[bounds[:-1]].cumsum()
     first = np.searchsorted(normal_ends, spans[:, 0], side="right")
     last = np.searchsorted(normal_ends, spans[:, 1], side="left")
     return bounds.take(np.column_stack([first, last + 1]), mode="clip")
@@ -116,7 +126,7 @@ def _cluster_starts(text: str) -> Iterator[int]:
     start = 0
     yield start
     for position, character in enumerate(text[1:], 1):
-        if character.isascii() or not _attaches(character, text[start:position]):
+        if not _attaches(character, text[start:position]):
             start = position
             yield start
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.artifact import require
-from services.kernels import kernel
+from services.numerics.kernels import kernel
 
 Keys = NDArray[np.uint64]
 Pilots = NDArray[np.uint16]

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Flags
-from services.kernels import kernel
+from services.numerics.arrays import Flags
+from services.numerics.kernels import kernel
 from services.text.characters import HANGUL, LETTER, Codes, character_kinds
 from services.text.hashing import MISSING, Keys, KeyTable, find, id_table, word_keys
 

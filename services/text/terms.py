@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from services.intrinsics import prefetch
-from services.kernels import kernel
+from services.numerics.intrinsics import prefetch
+from services.numerics.kernels import kernel
 from services.text.characters import LETTER, Codes, character_kinds
 from services.text.hashing import (
     MISSING,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.kernels import kernel
+from services.numerics.kernels import kernel
 from services.text.characters import LETTER, SPACE, Codes, character_kinds, pack, spell_spans
 from services.text.hashing import EMPTY_KEY, Keys, extend_key
 from services.text.normalising import lower_ascii, original_spans, pack_normalised

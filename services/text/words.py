@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.kernels import kernel
+from services.numerics.kernels import kernel
 from services.text.ascii_runs import (
     SPECIAL,
     Letters,

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Doubles
-from services.kernels import kernel
 from services.linear.rows import Rows, entries
+from services.numerics.arrays import Doubles
+from services.numerics.kernels import kernel
 
 NEGATIVE, POSITIVE = 0, 1
 _SMOOTHING = 0.1

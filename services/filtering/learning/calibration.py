@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Doubles, Floats
 from services.linear.logistic import Prior, fit_rising
+from services.numerics.arrays import Doubles, Floats
 
 _CELLS_TO_FIT = 5_000_000
 _EXAMPLES_FOR_HALF_TRUST = 15

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats
 from services.filtering.tally import CONDITIONS, HOLDS, PRESENT, PROMINENCE, Tally, tally_terms
 from services.filtering.terms import Terms
-from services.kernels import kernel
 from services.linear.rows import Rows, add_rows, column_counts, entries, stack_rows
+from services.numerics.arrays import Floats
+from services.numerics.kernels import kernel
 from services.text.batches import batches
 from services.text.counting import count_ids, number_pairs
 from services.text.hashing import MISSING, KeyTable, find, id_table

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats
 from services.filtering.competition import HOPELESS
 from services.filtering.learning.calibration import fitting_stride, rarity
 from services.filtering.learning.features import Features
 from services.linear.logistic import Prior, fit_rising
 from services.linear.rows import add_rows, submatrix, transpose
+from services.numerics.arrays import Floats
 from services.text.hashing import MISSING, find_all
 from services.text.terms import read_terms
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats
 from services.filtering.learning.boosting import Rule, Sample, Stumps, boost
 from services.filtering.settings import FilterSettings
-from services.folds import FOLDS
 from services.linear.rows import Rows, add_rows, column_counts, submatrix, transpose
+from services.numerics.arrays import Floats
+from services.numerics.folds import FOLDS
 
 NO_FOLD = -1
 TEXTS_A_RESTART = 60_000

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats
 from services.filtering.competition import (
     CLUES,
     HOPELESS,
@@ -16,10 +15,11 @@ from services.filtering.competition import (
 )
 from services.filtering.learning.calibration import fitting_stride, rarity
 from services.filtering.learning.features import Features
-from services.folds import FOLDS
-from services.kernels import kernel
 from services.linear.logistic import Prior, fit_rising
 from services.linear.rows import products
+from services.numerics.arrays import Floats
+from services.numerics.folds import FOLDS
+from services.numerics.kernels import kernel
 
 _TYPICAL_QUANTILES = (0.01, 0.1)
 _PADDING = 0.15

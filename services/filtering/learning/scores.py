@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats
 from services.artifact import Hypothesis
 from services.filtering.learning.boosting import Stumps
 from services.filtering.learning.features import Features
 from services.filtering.learning.naming import Naming
 from services.filtering.tally import CONDITIONS, PRESENT, PROMINENCE
 from services.linear.rows import Rows
+from services.numerics.arrays import Floats
 
 LINEAR_HYPOTHESES = 100
 """So many of a topic's strongest linear weights become rows that an analyst can query."""

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats
 from services.artifact import Progress
 from services.filtering.competition import Rivalry
 from services.filtering.learning.calibration import BOOSTED_ALONE, blend_prior, calibrate
@@ -24,7 +23,8 @@ from services.filtering.learning.weighting import Weigher
 from services.filtering.settings import FilterSettings
 from services.filtering.tally import PROMINENCE
 from services.linear.rows import transpose
-from services.threads import thread_map
+from services.numerics.arrays import Floats
+from services.numerics.threads import thread_map
 
 MAX_WEIGHTS = 30_000_000
 """For all topics together."""

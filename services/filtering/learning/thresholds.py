@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats
 from services.filtering.results import Figures
 from services.filtering.settings import Objective, PrecisionTarget, RecallTarget
 from services.linear.logistic import sigmoid
+from services.numerics.arrays import Floats
 
 LF1_THRESHOLD = 0.4
 """Accepting pays when 3 p - 2 (1 - p) > 0."""

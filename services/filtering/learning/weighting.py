@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats
-from services.folds import FOLDS
-from services.kernels import kernel
 from services.linear.rows import Rows, add_rows, column_counts, products
 from services.linear.svm import fit_svm
+from services.numerics.arrays import Floats
+from services.numerics.folds import FOLDS
+from services.numerics.kernels import kernel
 
 _SMOOTHING = 0.1
 _LEAST_LEANING = 0.3

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from services.arrays import Doubles, Flags, Ids
 from services.artifact import Progress
-from services.folds import FOLDS, assign_folds
 from services.fusion.decoder import Decoder
 from services.fusion.learning.channels import Piece, channel_pieces
 from services.fusion.learning.consensus import consensus_piece, find_consensus, is_identifiable
@@ -17,7 +15,9 @@ from services.fusion.learning.weights import Weighing, approach_weights, weigh, 
 from services.fusion.model import COMPLETE, SEVERAL_MISSING, Fit, Fusion
 from services.fusion.panel import UNLABELLED, Panel
 from services.fusion.patterns import Joint
-from services.softmax import log_likelihood
+from services.numerics.arrays import Doubles, Flags, Ids
+from services.numerics.folds import FOLDS, assign_folds
+from services.numerics.softmax import log_likelihood
 
 _FEW_LABELS_A_SOURCE = 40
 _LABELS_TO_STACK = 40

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Doubles, Ids
 from services.fusion.decoder import FLOOR, LEVELS
 from services.fusion.outputs import NO_VECTOR
 from services.fusion.panel import Panel, tally
-from services.kernels import kernel
-from services.softmax import normalise
+from services.numerics.arrays import Doubles, Ids
+from services.numerics.kernels import kernel
+from services.numerics.softmax import normalise
 
 _STRENGTHS = (4.0, 16.0, 64.0, 256.0)
 _ACCURACY_STRENGTH = 4.0

@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Doubles
 from services.fusion.decoder import Decoder, decode
 from services.fusion.learning.channels import Piece
 from services.fusion.model import Fusion
 from services.fusion.outputs import Outputs
 from services.fusion.panel import UNLABELLED, Panel
 from services.fusion.voting import soft_vote
-from services.kernels import kernel
-from services.softmax import softmax
+from services.numerics.arrays import Doubles
+from services.numerics.kernels import kernel
+from services.numerics.softmax import softmax
 
 _MOST_ROUNDS = 30
 _SETTLED = 1e-3

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from services.arrays import Doubles
-from services.kernels import kernel
+from services.numerics.arrays import Doubles
+from services.numerics.kernels import kernel
 
 Objective = Callable[[Doubles], tuple[float, Doubles, Doubles]]
 """From a point to a strictly convex loss, its gradient, and the diagonal of its Hessian."""

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Doubles, Ids
-from services.kernels import kernel
-from services.softmax import normalise
+from services.numerics.arrays import Doubles, Ids
+from services.numerics.kernels import kernel
+from services.numerics.softmax import normalise
 
 _NEGLIGIBLE = 1e-4
 

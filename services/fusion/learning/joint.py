@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from services.arrays import Doubles
 from services.fusion.panel import Panel
 from services.fusion.patterns import Joint, pattern_keys
-from services.softmax import log_likelihood, softmax
+from services.numerics.arrays import Doubles
+from services.numerics.softmax import log_likelihood, softmax
 
 
 def fit_joint(panel: Panel, logits: Doubles, strengths: tuple[float, ...]) -> tuple[Joint, Doubles]:

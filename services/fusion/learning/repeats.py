@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from services.arrays import Doubles, Ids
 from services.fusion.decoder import decode
 from services.fusion.outputs import Outputs
 from services.fusion.panel import UNLABELLED, Panel
 from services.fusion.voting import majority_vote
-from services.kernels import kernel
+from services.numerics.arrays import Doubles, Ids
+from services.numerics.kernels import kernel
 
 _FEWEST_ANSWERS = 20
 _DIFFERENCES_PER_MISTAKE = 0.2

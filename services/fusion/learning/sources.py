@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from services.arrays import Doubles, Ids
 from services.fusion.comparison import by_name
 from services.fusion.decoder import Decoder, contributions
 from services.fusion.learning.consensus import expected_confusion
 from services.fusion.panel import Panel
 from services.fusion.results import SourceReport
+from services.numerics.arrays import Doubles, Ids
 
 
 def describe_sources(

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Doubles, Ids
 from services.fusion.decoder import Decoder
 from services.fusion.learning.descent import minimise
 from services.fusion.outputs import NO_VECTOR, Outputs
-from services.kernels import kernel
 from services.linear.rows import Rows, entries
-from services.softmax import normalise
+from services.numerics.arrays import Doubles, Ids
+from services.numerics.kernels import kernel
+from services.numerics.softmax import normalise
 
 _CONVERGED = 0.05  # nats
 

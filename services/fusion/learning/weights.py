@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Doubles, Ids
 from services.fusion.learning.evidence import Evidence, derivatives, logits
-from services.softmax import log_likelihood
+from services.numerics.arrays import Doubles, Ids
+from services.numerics.softmax import log_likelihood
 
 _SPREADS = (0.3, 1.2, 3.5)
 _COMMON_DEVIATION = 0.25

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Doubles, Ids
 from services.artifact import Artifact
 from services.errors import InvalidError
 from services.language_model.arpa.marks import (
@@ -25,6 +24,7 @@ from services.language_model.engine.mixing import backed_off, interpolated
 from services.language_model.engine.model import Model, model_in
 from services.language_model.engine.predictor import Predictor
 from services.language_model.engine.trees import Unsigned
+from services.numerics.arrays import Doubles, Ids
 from services.text.vocabulary import words_from_array
 
 _LINES_AT_ONCE = 2**14

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Floats
 from services.artifact import Arrays, checked_array, require
 from services.language_model.engine.hash_table import Keys, extend_all, table_of
 from services.language_model.engine.members import n_gram
 from services.language_model.engine.model import Model
 from services.language_model.engine.smoothing import LevelTables
 from services.language_model.engine.trees import Unsigned
+from services.numerics.arrays import Floats
 
 _REACH = 37  # Of float32, in powers of ten.
 

@@ -4,7 +4,6 @@ from heapq import nlargest
 
 import numpy as np
 
-from services.arrays import Floats, Ids
 from services.artifact import Arrays, Tables, checked_array, prefixed, require
 from services.language_model.engine.backoff import backoff_tables
 from services.language_model.engine.gate import HIDDEN_UNITS, input_count
@@ -17,7 +16,8 @@ from services.language_model.engine.model import Model, layout_json
 from services.language_model.engine.smoothing import LevelTables, level_tables, unigram
 from services.language_model.engine.trees import Nodes
 from services.language_model.memory import require_memory
-from services.threads import core_count, thread_map
+from services.numerics.arrays import Floats, Ids
+from services.numerics.threads import core_count, thread_map
 
 _EMISSION_PRIOR = 0.3
 _LARGEST_WEIGHT = 1e4

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from services.kernels import kernel
+from services.numerics.kernels import kernel
 
 _SQUARINGS = 6
 _REACH = np.float32(30)

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Doubles, Floats, Ids
-from services.kernels import kernel
 from services.language_model.engine.exponential import bounded_exp
 from services.language_model.engine.histories import BOUNDARY, MAX_ORDER
 from services.language_model.engine.levels import Evidence
 from services.language_model.engine.smoothing import NOTES_PER_NAT
+from services.numerics.arrays import Doubles, Floats, Ids
+from services.numerics.kernels import kernel
 
 HIDDEN_UNITS = 32
 _SIZE_SCALE = np.float32(1 / (3 * NOTES_PER_NAT))

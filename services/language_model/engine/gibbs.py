@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Floats, Ids
-from services.intrinsics import prefetch
-from services.kernels import kernel
 from services.language_model.engine.exponential import bounded_exp
 from services.language_model.engine.hash_table import Keys, Table, extend_all, find
 from services.language_model.engine.members import Chain
+from services.numerics.arrays import Floats, Ids
+from services.numerics.intrinsics import prefetch
+from services.numerics.kernels import kernel
 
 CLUSTERING = 200
 _STEP = np.float32(0.15)

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats, Ids
-from services.intrinsics import prefetch
-from services.kernels import kernel
+from services.numerics.arrays import Floats, Ids
+from services.numerics.intrinsics import prefetch
+from services.numerics.kernels import kernel
 from services.text.perfect_hash import Pilots, choose_pilots, scaled, slot_of, slots_of
 
 Keys = NDArray[np.uint64]

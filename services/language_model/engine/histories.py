@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from services.arrays import Ids
-from services.kernels import kernel
+from services.numerics.arrays import Ids
+from services.numerics.kernels import kernel
 
 BOUNDARY = 0
 """Ends every sentence of a stream. In a history it stands for all that is before the sentence."""

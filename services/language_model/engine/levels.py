@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats, Ids, Indices
 from services.artifact import Arrays
-from services.kernels import kernel
 from services.language_model.engine.hash_table import Keys, Table, extended, find, note_of, value_of
 from services.language_model.engine.members import Chain
 from services.language_model.engine.smoothing import LevelTables
+from services.numerics.arrays import Floats, Ids, Indices
+from services.numerics.kernels import kernel
 
 LEVEL = np.dtype([(name, np.int64) for name in ("depth", "back", "clustering", "predicts")])
 """A level's place in its chain, the feature that it adds, and what it predicts.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from services.arrays import Doubles
-from services.kernels import kernel
 from services.language_model.engine.levels import Evidence
+from services.numerics.arrays import Doubles
+from services.numerics.kernels import kernel
 
 
 @kernel

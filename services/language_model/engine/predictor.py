@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from services.arrays import Doubles, Ids
 from services.artifact import Tables, within
 from services.language_model.engine.gate import Gate, gated
 from services.language_model.engine.gibbs import Gibbs, Grouping
@@ -11,6 +10,7 @@ from services.language_model.engine.histories import TOPIC, histories
 from services.language_model.engine.levels import Evidence, Levels, Lexicon, look_up, plan_of
 from services.language_model.engine.mixing import averaged, backed_off, interpolated
 from services.language_model.engine.model import read_layout
+from services.numerics.arrays import Doubles, Ids
 
 _FIXED_MIXINGS = {"interpolation": interpolated, "back-off": backed_off, "uniform": averaged}
 _CELLS_IN_CACHE = 2**15

@@ -9,9 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Doubles, Floats, Ids
-from services.intrinsics import prefetch
-from services.kernels import kernel
 from services.language_model.engine.hash_table import (
     AHEAD,
     Keys,
@@ -23,6 +20,9 @@ from services.language_model.engine.hash_table import (
 )
 from services.language_model.engine.histories import UNKNOWN
 from services.language_model.engine.trees import Nodes, Unsigned
+from services.numerics.arrays import Doubles, Floats, Ids
+from services.numerics.intrinsics import prefetch
+from services.numerics.kernels import kernel
 
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
 NOTES_PER_NAT = 12

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from services.arrays import Doubles
 from services.artifact import Arrays, Artifact, prefixed
 from services.language_model.engine.histories import FIRST_WORD, histories
 from services.language_model.engine.model import Model, layout_json
 from services.language_model.learning.fitting import counted
 from services.language_model.settings import LanguageModelSettings
 from services.language_model.spelling import SPELLING, spelled
+from services.numerics.arrays import Doubles
 from services.text.tokens import TOKENS_VERSION
 from services.text.vocabulary import words_to_array
 

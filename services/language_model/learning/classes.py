@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Doubles, Ids, Indices
-from services.kernels import kernel
 from services.language_model.engine.histories import BOUNDARY, FIRST_WORD, UNKNOWN
+from services.numerics.arrays import Doubles, Ids, Indices
+from services.numerics.kernels import kernel
 
 _TABULATED = 2**16
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from services.arrays import Flags, Ids
-from services.kernels import kernel
 from services.language_model.engine.histories import BOUNDARY
 from services.language_model.engine.trees import Nodes, narrowed
+from services.numerics.arrays import Flags, Ids
+from services.numerics.kernels import kernel
 
 
 def count_tree(columns: Sequence[Ids]) -> list[Nodes]:

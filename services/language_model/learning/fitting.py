@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from services.arrays import Doubles, Flags, Ids
 from services.artifact import Arrays, Progress, prefixed
 from services.language_model.engine.compiling import compile_model
 from services.language_model.engine.histories import histories
@@ -14,7 +13,8 @@ from services.language_model.learning.classes import count_bigrams, improved, ra
 from services.language_model.learning.counting import count_tree
 from services.language_model.learning.gate_fitting import fit_gate, untrained_gate
 from services.language_model.learning.gibbs_fitting import GibbsLearner
-from services.threads import thread_map
+from services.numerics.arrays import Doubles, Flags, Ids
+from services.numerics.threads import thread_map
 
 _EXCHANGE_PASSES = 4
 

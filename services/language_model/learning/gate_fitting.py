@@ -3,8 +3,6 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from services.adam import Parameter, corrected_rate, update
-from services.arrays import Floats, Ids
 from services.language_model.engine.gate import (
     HIDDEN_UNITS,
     Gate,
@@ -13,6 +11,8 @@ from services.language_model.engine.gate import (
     input_count,
 )
 from services.language_model.engine.levels import Evidence
+from services.numerics.adam import Parameter, corrected_rate, update
+from services.numerics.arrays import Floats, Ids
 
 _EPOCHS = 8
 _BATCH = 256

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from services.arrays import Ids
 from services.artifact import Arrays
 from services.language_model.engine.gibbs import (
     CLUSTERING,
@@ -13,7 +12,8 @@ from services.language_model.engine.gibbs import (
 )
 from services.language_model.engine.hash_table import Keys, table_of
 from services.language_model.engine.members import Chain
-from services.threads import thread_map
+from services.numerics.arrays import Ids
+from services.numerics.threads import thread_map
 
 _MIN_COUNT = 10
 _BLOCK = 2**15

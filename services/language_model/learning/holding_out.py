@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Flags, Indices
 from services.language_model.engine.histories import BOUNDARY
 from services.language_model.learning.streams import Stream
+from services.numerics.arrays import Flags, Indices
 
 _SHARE = 0.1
 _MOST_TOKENS = 400_000

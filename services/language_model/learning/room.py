@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from services.arrays import Indices
 from services.language_model.engine.model import Layout
 from services.language_model.learning.holding_out import HeldOut
 from services.language_model.learning.streams import Stream
 from services.language_model.learning.topics import HIGHEST_TOPIC_ORDER
 from services.language_model.memory import require_memory
-from services.threads import core_count
+from services.numerics.arrays import Indices
+from services.numerics.threads import core_count
 
 _BYTES_TO_READ = 16
 _BYTES_TO_READ_AT_ONCE = 70

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Ids, Indices
+from services.numerics.arrays import Ids, Indices
 from services.text.batches import batches
 from services.text.hashing import Numbering, word_keys
 from services.text.tokenizers import Tokenizer

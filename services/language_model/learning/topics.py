@@ -5,13 +5,13 @@ What a topic has not seen falls back on a unigram that all topics share.
 
 import numpy as np
 
-from services.arrays import Indices
 from services.corpus import RELEVANT, Corpus
 from services.language_model.engine.histories import TOPIC, histories
 from services.language_model.engine.members import topic_n_gram
 from services.language_model.engine.model import Layout, Model
 from services.language_model.learning.fitting import counted
 from services.language_model.learning.streams import Stream
+from services.numerics.arrays import Indices
 
 HIGHEST_TOPIC_ORDER = 3
 

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Doubles, Flags
 from services.artifact import Progress
 from services.language_model.engine.compiling import compile_model
 from services.language_model.engine.histories import UNKNOWN
@@ -15,6 +14,7 @@ from services.language_model.learning.holding_out import HeldOut
 from services.language_model.learning.streams import Stream
 from services.language_model.measures import bits_per_byte, summary, sums
 from services.language_model.spelling import spelling_log_probabilities
+from services.numerics.arrays import Doubles, Flags
 from services.schema import Json
 
 _MOST_QUANTILES = 1001

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Doubles, Floats, Indices
 from services.multitask.blending import Blend, Frequencies, JointModel
 from services.multitask.decoding import marginalise
 from services.multitask.labels import UNLABELLED, Labels
+from services.numerics.arrays import Doubles, Floats, Indices
 
 _MOST_SCORES = 2**19
 """Of each fold. That is plenty to fit a few numbers."""

@@ -2,10 +2,6 @@
 
 import numpy as np
 
-from services.adam import Parameter, update, update_rows
-from services.arrays import Floats, Ids, Indices
-from services.kernels import kernel
-from services.lanes import LANES, aligned_zeros, load, spread, store
 from services.linear.rows import entries
 from services.multitask.network.pooling import (
     BOUNDARY,
@@ -17,6 +13,10 @@ from services.multitask.network.pooling import (
 )
 from services.multitask.network.products import multiply
 from services.multitask.network.wiring import EMBEDDING_SIZE, Channel
+from services.numerics.adam import Parameter, update, update_rows
+from services.numerics.arrays import Floats, Ids, Indices
+from services.numerics.kernels import kernel
+from services.numerics.lanes import LANES, aligned_zeros, load, spread, store
 
 EMBEDDING_DEVIATION = 0.1
 

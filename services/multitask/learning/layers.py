@@ -7,10 +7,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from services.adam import Parameter, corrected_rate, update
-from services.arrays import Floats, Ids, Indices
 from services.artifact import Progress
-from services.kernels import kernel
 from services.multitask.labels import UNLABELLED, Labels
 from services.multitask.learning.convolution import Convolution
 from services.multitask.learning.schedule import choose_steps
@@ -18,7 +15,10 @@ from services.multitask.network.pooling import Sequences
 from services.multitask.network.products import multiply
 from services.multitask.network.wiring import Wiring
 from services.multitask.tokens import Unit
-from services.softmax import normalise
+from services.numerics.adam import Parameter, corrected_rate, update
+from services.numerics.arrays import Floats, Ids, Indices
+from services.numerics.kernels import kernel
+from services.numerics.softmax import normalise
 
 LABEL_SMOOTHING = 0.1
 

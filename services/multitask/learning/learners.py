@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Flags, Floats, Indices
 from services.artifact import Arrays, Progress
 from services.multitask.labels import Labels
 from services.multitask.learning.networks import learn_network
@@ -18,7 +17,8 @@ from services.multitask.network.scores import NetworkScores, Scores, compile_net
 from services.multitask.network.wiring import Wiring
 from services.multitask.settings import ClassifierSettings
 from services.multitask.tokens import read_in_chunks
-from services.threads import thread_map
+from services.numerics.arrays import Flags, Floats, Indices
+from services.numerics.threads import thread_map
 
 
 class Learner(NamedTuple):

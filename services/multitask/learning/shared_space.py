@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from services.arrays import Floats, Indices
-from services.lanes import whole_lanes
 from services.multitask.learning.sampling import common_keys, read_sample
 from services.multitask.network.scores import NetworkScores
 from services.multitask.network.wiring import Wiring
 from services.multitask.results import SharedSpace, Space
 from services.multitask.tokens import Tokens
+from services.numerics.arrays import Floats, Indices
+from services.numerics.lanes import whole_lanes
 
 STRONG_SHARE, MOST_STRONG = 0.2, 6000
 MOST_TRIGRAMS = 100_000

@@ -6,7 +6,6 @@ from itertools import chain
 
 import numpy as np
 
-from services.arrays import Floats, Ids
 from services.artifact import Arrays, Progress
 from services.linear.rows import Rows, column_counts
 from services.linear.svm import Svm, balanced_costs, fit_svm
@@ -15,6 +14,7 @@ from services.multitask.learning.sampling import common_keys, read_sample
 from services.multitask.linear.features import BLOCKS, PHRASE_BLOCKS, feature_keys
 from services.multitask.linear.weighting import count_features, weigh
 from services.multitask.tokens import join_starts, read_in_chunks
+from services.numerics.arrays import Floats, Ids
 from services.text.hashing import Keys, id_table
 
 MOST_FEATURES = 2**19

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Indices
-from services.kernels import kernel
 from services.multitask.tokens import BLANK, Tokens, Unit
+from services.numerics.arrays import Indices
+from services.numerics.kernels import kernel
 from services.text.characters import HANGUL, character_kinds
 from services.text.hashing import EMPTY_KEY, Keys, extend_key, scramble
 

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats
 from services.artifact import Arrays, checked_array, require
-from services.intrinsics import prefetch
-from services.kernels import kernel
-from services.lanes import LANES, load, spread, store, whole_lanes
 from services.linear.rows import Rows, entries
 from services.multitask.linear.features import feature_keys
 from services.multitask.linear.weighting import count_features, weigh
 from services.multitask.tokens import Tokens, Unit
+from services.numerics.arrays import Floats
+from services.numerics.intrinsics import prefetch
+from services.numerics.kernels import kernel
+from services.numerics.lanes import LANES, load, spread, store, whole_lanes
 from services.text.hashing import id_table
 
 

@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats, Indices
-from services.intrinsics import choose, prefetch
-from services.kernels import kernel
 from services.linear.rows import Rows, entries
 from services.multitask.linear.features import BLOCK_WEIGHTS, BLOCKS
 from services.multitask.tokens import Tokens
+from services.numerics.arrays import Floats, Indices
+from services.numerics.intrinsics import choose, prefetch
+from services.numerics.kernels import kernel
 from services.text.hashing import MISSING, KeyTable, find, home_slot, scramble
 
 _LOOK_AHEAD = 32

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Floats, Ids, Indices
-from services.kernels import kernel
-from services.lanes import LANES, load, spread, store, where_greater
+from services.numerics.arrays import Floats, Ids, Indices
+from services.numerics.kernels import kernel
+from services.numerics.lanes import LANES, load, spread, store, where_greater
 
 BOUNDARY, UNKNOWN, FIRST_SYMBOL = 0, 1, 2
 MAX_WIDTH = 5

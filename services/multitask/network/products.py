@@ -1,8 +1,8 @@
 """Matrix products whose rows do not depend on the rest of the batch, or on a thread pool."""
 
-from services.arrays import Floats
-from services.kernels import kernel
-from services.lanes import LANES, load, spread, store
+from services.numerics.arrays import Floats
+from services.numerics.kernels import kernel
+from services.numerics.lanes import LANES, load, spread, store
 
 
 @kernel

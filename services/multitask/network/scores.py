@@ -4,9 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from services.arrays import Flags, Floats, Ids
 from services.artifact import Arrays, checked_array, require
-from services.lanes import aligned_zeros, whole_lanes
 from services.multitask.network.pooling import (
     FIRST_SYMBOL,
     MAX_WIDTH,
@@ -18,6 +16,8 @@ from services.multitask.network.pooling import (
 from services.multitask.network.products import multiply
 from services.multitask.network.symbols import MOST_SYMBOLS, encode
 from services.multitask.tokens import Tokens, Unit
+from services.numerics.arrays import Flags, Floats, Ids
+from services.numerics.lanes import aligned_zeros, whole_lanes
 from services.text.hashing import id_table
 
 _MOST_TABLE_ENTRIES = 2**25

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from services.arrays import Ids, Indices
-from services.kernels import kernel
 from services.multitask.network.pooling import BOUNDARY, FIRST_SYMBOL, MARGIN, UNKNOWN, Sequences
 from services.multitask.tokens import Tokens, Unit
+from services.numerics.arrays import Ids, Indices
+from services.numerics.kernels import kernel
 from services.text.hashing import MISSING, KeyTable, find
 
 MOST_SYMBOLS: dict[Unit, int] = {"characters": 4000, "words": 20_000}

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.arrays import Ids, Indices
 from services.multitask.settings import Layout
 from services.multitask.tokens import Unit
+from services.numerics.arrays import Ids, Indices
 
 EMBEDDING_SIZE = 50
 

@@ -2,8 +2,8 @@ import os
 
 from services.bulk import stored
 from services.config import Config
-from services.housekeeping import sweep
 from services.models.kind import kind_named
+from services.processes.housekeeping import sweep
 from services.store import open_store
 from tests.support.server import eventually
 

@@ -2,13 +2,13 @@ import numpy as np
 import orjson
 import pytest
 
-from services import threads
 from services.artifact import ignore_progress
 from services.errors import InvalidError, TooLargeError
 from services.filtering import training
 from services.filtering.evaluation import evaluate
 from services.filtering.learning import features, restarts, stages
 from services.filtering.settings import FilterSettings
+from services.numerics import threads
 from tests.services.filtering.stories import answer, corpus, report, scorer_of, stories, trained
 
 METHODS = ["adaboost", "real-adaboost", "i-adaboost", "i-adaboost-plus"]

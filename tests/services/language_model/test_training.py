@@ -2,7 +2,6 @@ import numpy as np
 import psutil
 import pytest
 
-from services import threads
 from services.artifact import ignore_progress
 from services.documents import Document
 from services.errors import InvalidError, TooLargeError
@@ -10,6 +9,7 @@ from services.language_model import memory, scorer
 from services.language_model.evaluation import evaluate
 from services.language_model.learning.holding_out import hold_out
 from services.language_model.learning.streams import read_stream
+from services.numerics import threads
 from tests.services.language_model.examples import (
     METHODS,
     column_of,

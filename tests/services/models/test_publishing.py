@@ -4,11 +4,11 @@ from sqlalchemy import func, select
 from models_store import tables
 from services.demo.tickets import demo_corpus
 from services.errors import ConflictError, NotFoundError
-from services.housekeeping import sweep
 from services.jobs.ledger import Run, cancel_job, find_job, record_job
 from services.models import catalog
 from services.models.kind import kind_named
 from services.models.training import train_model
+from services.processes.housekeeping import sweep
 
 FILTERS = kind_named("filter")
 

@@ -4,8 +4,6 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from services.adam import Parameter, corrected_rate, update, update_rows
-from services.lanes import aligned_zeros
 from services.multitask.labels import UNLABELLED
 from services.multitask.learning.convolution import gather_batch
 from services.multitask.learning.layers import Network, drop_half
@@ -18,6 +16,8 @@ from services.multitask.network.symbols import MOST_SYMBOLS
 from services.multitask.network.wiring import Channel, wire
 from services.multitask.settings import Layout
 from services.multitask.tokens import read_tokens
+from services.numerics.adam import Parameter, corrected_rate, update, update_rows
+from services.numerics.lanes import aligned_zeros
 
 TEXTS = ["a red bicycle", "", "a", "red smoke, red flames", "a bicycle in flames"]
 LABELS = np.array([[0, 1], [1, 0], [2, UNLABELLED], [UNLABELLED, 1], [1, 1]], dtype=np.int32)

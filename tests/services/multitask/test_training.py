@@ -5,12 +5,12 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from services import threads
 from services.corpus import fingerprints
 from services.errors import InvalidError, TooLargeError
 from services.multitask import training
 from services.multitask.held_out import held_out_probabilities
 from services.multitask.settings import MAX_CLASSES, ClassifierSettings, Layout
+from services.numerics import threads
 from tests.services.multitask.calls import (
     CUES,
     FILLERS,

@@ -16,7 +16,7 @@ from services.fusion.learning.evidence import Evidence, derivatives
 from services.fusion.learning.repeats import count_pairs
 from services.fusion.learning.stacker import Stacking, blend, fit_stacker, stacker_logits
 from services.fusion.learning.weights import approach_weights, weight_prior
-from services.softmax import softmax
+from services.numerics.softmax import softmax
 from tests.services.fusion.panels import fit, fuse, fuse_one, panel_of, simulate
 
 PANEL = panel_of(simulate(150, [0.8, 0.7, 0.34], classes=3, soft=[1], coverage=0.8))

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Floats, Ids
-from services.kernels import kernel
-from services.lanes import (
+from services.numerics.arrays import Floats, Ids
+from services.numerics.kernels import kernel
+from services.numerics.lanes import (
     LANES,
     absolute,
     aligned_zeros,

@@ -18,7 +18,7 @@ from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_ROOT = Path(__file__).parent.parent
+_ROOT = Path(__file__).parents[2]
 _PROJECT_IMPORT = re.compile(r"^from (services[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 

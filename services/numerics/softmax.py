@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from services.arrays import Doubles, Ids
-from services.kernels import kernel
+from services.numerics.arrays import Doubles, Ids
+from services.numerics.kernels import kernel
 
 
 @kernel(inline="always")

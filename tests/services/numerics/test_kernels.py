@@ -5,7 +5,7 @@ import sys
 SCRIPT = """
 import sys
 import numpy as np
-from services.kernels import kernel
+from services.numerics.kernels import kernel
 
 @kernel
 def doubled(values):

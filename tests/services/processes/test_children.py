@@ -3,10 +3,10 @@ import time
 
 import pytest
 
-from services.children import Child, ChildDiedError, Children
 from services.errors import InvalidError
 from services.failures import CrashError
 from services.models.kind import kind_named
+from services.processes.children import Child, ChildDiedError, Children
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 
 SCRIPT = """
 import resource
-from services.allocation import tune_allocation
+from services.processes.allocation import tune_allocation
 
 tune_allocation()
 before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt

@@ -17,10 +17,10 @@ from typing import Any, TypeVar
 
 import psutil
 
-from services.allocation import tune_allocation
 from services.errors import UnavailableError
 from services.failures import CrashError, explain, trace
-from services.logs import log
+from services.processes.allocation import tune_allocation
+from services.processes.logs import log
 
 Result = TypeVar("Result")
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from services.folds import FOLDS, assign_folds, rarest_label
+from services.numerics.folds import FOLDS, assign_folds, rarest_label
 
 
 def test_copies_share_a_fold():

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
-from services.children import Children
-from services.housekeeping import sweep
 from services.jobs.runner import JobRunner
-from services.logs import log
 from services.models.kind import all_kinds
+from services.processes.children import Children
+from services.processes.housekeeping import sweep
+from services.processes.logs import log
 from services.scoring.pool import ScoringPool
 from services.scoring.warming import warm_scoring, warm_training
 from services.store import Store

@@ -1,0 +1,1 @@
+"""What the methods compute with: kernels, vector lanes, threads, folds and small formulas."""
