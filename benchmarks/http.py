@@ -2,19 +2,20 @@
 
 import os
 import re
+import socket
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import httpx
 import orjson
 
 from tests.support.postgres import free_port
-from tests.support.server import Server, eventually
+from tests.support.server import Server
 
 _SCRIPT = """
 local requests, turn = {}, 0
@@ -43,24 +44,27 @@ def termsift(**settings: object) -> Iterator[Server]:
 
 @contextmanager
 def peer(factory: str, workers: int, **environment: str) -> Iterator[str]:
-    """The URL of the FastAPI app that `factory` ("module:function") makes, served by uvicorn."""
+    """The URL of the FastAPI app that `factory` ("module:function") makes, served by uvicorn.
+
+    Each worker has a socket of its own, among which the kernel deals the connections. From one
+    shared socket, the first worker to wake often takes them all.
+    """
     port = free_port()
-    command = [sys.executable, "-m", "uvicorn", factory, "--factory", f"--port={port}"]
-    options = [f"--workers={workers}", "--no-access-log", "--log-level=error"]
-    url = f"http://127.0.0.1:{port}"
-
-    def is_up() -> bool:
-        assert process.poll() is None, "the peer did not start"
-        with suppress(httpx.TransportError):
-            return bool(httpx.get(url, trust_env=False))
-        return False
-
-    with subprocess.Popen(command + options, env=os.environ | environment) as process:
-        try:
-            eventually(is_up)
-            yield url
-        finally:
-            process.terminate()
+    with ExitStack() as stack:
+        for _ in range(workers):
+            with socket.create_server(("127.0.0.1", port), reuse_port=True) as listener:
+                listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                options = [f"--fd={listener.fileno()}", "--no-access-log", "--log-level=error"]
+                command = [sys.executable, "-m", "uvicorn", factory, "--factory", *options]
+                process = subprocess.Popen(
+                    command, env=os.environ | environment, pass_fds=[listener.fileno()]
+                )
+            stack.enter_context(process)
+            stack.callback(process.terminate)
+        url = f"http://127.0.0.1:{port}"
+        for _ in range(8 * workers):  # Each call waits for the worker that it is dealt to.
+            httpx.get(url, trust_env=False, timeout=120)
+        yield url
 
 
 def requests_per_second(

@@ -60,7 +60,7 @@ def scoring(data):
             title = f"fastText, {cleaner}, {workers} worker{'s' * (workers > 1)}"
             urls[title] = f"{stack.enter_context(peer)}/score"
         single, batched = (
-            http.requests_per_second(urls, in_batches(test, size)) for size in (1, BATCH)
+            http.requests_per_second(urls, in_batches(test, size), repeats=5) for size in (1, BATCH)
         )
     print_table(
         ["Server", "Singly", "termsift is faster by", f"In batches of {BATCH}", "By"],

@@ -55,7 +55,7 @@ class ScoringPool:
         if len(request.texts()) > _IN_PLACE_INPUTS or kind.needs_store(request):
             return await self._in_worker(answer_in_worker, store, kind, name, versions, body)
         version = versions.pick(request.version)
-        scorer = self._scorers.get(version.id)
+        scorer = self._shared.scorer(version.id) or self._scorers.get(version.id)
         if scorer is None:
             # If the tables have to be built, a worker does that.
             await self._in_worker(load_in_worker, store, kind, version.id)
@@ -63,8 +63,10 @@ class ScoringPool:
                 self._scorers.load, store, kind, version.id
             )
         if isinstance(request, DocumentsRequest):
-            return respond(kind, name, version, await self._shared.answer(scorer, request))
-        return respond(kind, name, version, scorer.answer(request))
+            results = await self._shared.answer(version.id, scorer, request)
+        else:
+            results = scorer.answer(request)
+        return respond(kind, name, version, results)
 
     async def _in_worker(self, function: Callable[..., Result], *arguments: object) -> Result:
         call = partial(self.workers.call, function, *arguments)

@@ -17,6 +17,7 @@ Results = Sequence[Any]
 class _Call(NamedTuple):
     """Requests to one scorer that differ only in their documents."""
 
+    version_id: str
     scorer: Scorer[Any]
     options: Json
     requests: list[tuple[DocumentsRequest, asyncio.Future[Results]]]
@@ -26,7 +27,16 @@ class SharedCalls:
     def __init__(self) -> None:
         self._waiting: list[_Call] = []
 
-    def answer(self, scorer: Scorer[Any], request: DocumentsRequest) -> asyncio.Future[Results]:
+    def scorer(self, version_id: str) -> Scorer[Any] | None:
+        """The scorer that was fetched, and found intact, earlier in this turn."""
+        for call in self._waiting:
+            if call.version_id == version_id:
+                return call.scorer
+        return None
+
+    def answer(
+        self, version_id: str, scorer: Scorer[Any], request: DocumentsRequest
+    ) -> asyncio.Future[Results]:
         loop = asyncio.get_running_loop()
         results: asyncio.Future[Results] = loop.create_future()
         options = vars(request) | {"documents": None}
@@ -34,12 +44,12 @@ class SharedCalls:
             if call.scorer is scorer and call.options == options:
                 call.requests.append((request, results))
                 return results
-        self._waiting.append(_Call(scorer, options, [(request, results)]))
+        self._waiting.append(_Call(version_id, scorer, options, [(request, results)]))
         loop.call_soon(self._make_first_call)
         return results
 
     def _make_first_call(self) -> None:
-        scorer, _, requests = self._waiting.pop(0)
+        _, scorer, _, requests = self._waiting.pop(0)
         wanted = [(request, future) for request, future in requests if not future.cancelled()]
         documents = [document for request, _ in wanted for document in request.documents]
         try:

@@ -15,7 +15,7 @@ def scorer_of(kind):
 def together(scorer, requests, cancelled=()):
     async def ask():
         shared = SharedCalls()
-        futures = [shared.answer(scorer, request) for request in requests]
+        futures = [shared.answer("v1", scorer, request) for request in requests]
         for position in cancelled:
             futures[position].cancel()
         return await asyncio.gather(*futures, return_exceptions=True)
