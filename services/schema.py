@@ -73,6 +73,10 @@ class ScoringRequest(Schema):
 
     version: VersionNumber | None = Field(default=None, description="Default: the active one.")
 
+    def is_light(self) -> bool:
+        """Whether a few short inputs are sure to get a small answer."""
+        return True
+
     def part(self, which: slice) -> Self:
         return self.model_copy(update={self.inputs: getattr(self, self.inputs)[which]})
 

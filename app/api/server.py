@@ -46,7 +46,7 @@ class _Server(uvicorn.Server):
 
 
 def serve(store: Store, *, demo: bool, announce: Callable[[str], None]) -> None:
-    """Serve until told to stop, announcing the address once every kernel is warm."""
+    """Serve until told to stop, announcing the address once scoring is warm."""
     config = store.config
     if not is_loopback(config.host) and not read_keyring(store).roles:
         raise InvalidError(

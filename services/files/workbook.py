@@ -23,10 +23,11 @@ from services.files.table import Notes, Table
 
 _HEAD_ROWS = 100
 _TRIAL = """
-import sys, python_calamine
+import contextlib, sys, python_calamine
 workbook = python_calamine.CalamineWorkbook.from_filelike(sys.stdin.buffer)
 for name in workbook.sheet_names:
-    workbook.get_sheet_by_name(name, load_merged_cells=False)
+    with contextlib.suppress(BaseException):  # A damaged sheet must not hide a large one.
+        workbook.get_sheet_by_name(name, load_merged_cells=False)
 """
 _BYTES_OF_PYTHON = 64 * 2**20
 _WATCH_SECONDS = 0.01

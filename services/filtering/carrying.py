@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from services.artifact import Arrays, Artifact, Hypothesis
+from services.artifact import Arrays, Artifact, Hypothesis, prefixed
 from services.errors import InvalidError
 from services.filtering.cohort import cohort_arrays, prefix, read_details
 from services.filtering.results import TopicReport
@@ -27,8 +27,7 @@ def carry_over(previous: Artifact | None, retrained: list[str], language: str) -
         staying = [None if topic in retired else topic for topic in topics]
         if any(staying):
             arrays = cohort_arrays(previous, number)
-            start = prefix(len(carried.cohorts))
-            carried.arrays.update({start + name: array for name, array in arrays.items()})
+            carried.arrays.update(prefixed(prefix(len(carried.cohorts)), arrays))
             carried.cohorts.append(staying)
             # Those that stay have lost a rival, and were measured with it.
             if staying != topics and "exclusion" in arrays:

@@ -11,7 +11,7 @@ import orjson
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
-from services.artifact import Arrays, Artifact, checked_array, require
+from services.artifact import Arrays, Artifact, checked_array, prefixed, require, within
 from services.filtering.competition import CLUES, Rivalry
 from services.filtering.held_out import HeldOut
 from services.filtering.results import TopicReport
@@ -70,7 +70,7 @@ class Cohort(NamedTuple):
         }
         if self.rivalry:
             arrays |= self.rivalry._asdict()
-        return {prefix(number) + name: array for name, array in arrays.items()}
+        return prefixed(prefix(number), arrays)
 
     @classmethod
     def read(cls, artifact: Artifact, number: int) -> Self:
@@ -111,14 +111,12 @@ def read_details(artifact: Artifact) -> Details:
 
 
 def prefix(number: int) -> str:
-    return f"cohort{number}."
+    return f"cohort{number}"
 
 
 def cohort_arrays(artifact: Artifact, number: int) -> Arrays:
     """One cohort's arrays, under their short names."""
-    start = prefix(number)
-    named = artifact.arrays.items()
-    return {name.removeprefix(start): array for name, array in named if name.startswith(start)}
+    return within(prefix(number), artifact.arrays)
 
 
 def read_held_out(arrays: Arrays, topics: int) -> HeldOut:

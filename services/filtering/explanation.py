@@ -16,7 +16,7 @@ from services.text.hashing import find_all, id_table
 from services.text.normalising import original_spans
 from services.text.words import Words
 
-MAX_CONTRIBUTIONS = 10_000_000
+MAX_MENTIONS = 10_000_000
 
 Cells = tuple[Indices, Indices]
 """Texts, and a topic for each."""
@@ -28,10 +28,11 @@ def explain_terms(
     """For each cell, every term that moved its score, strongest first."""
     cell_texts, cell_topics = cells
     firsts, sizes = tally.offsets[cell_texts], np.diff(tally.offsets)[cell_texts]
-    if sizes.sum() > MAX_CONTRIBUTIONS:
+    mentions = 2 * np.diff(words.offsets)[cell_texts].sum()  # Each word, and the pair that it ends.
+    if mentions > MAX_MENTIONS:
         raise TooLargeError(
-            f"The explanation would weigh {sizes.sum():,} terms times topics at once, and the "
-            f"limit is {MAX_CONTRIBUTIONS:,}. Ask for fewer topics."
+            f"The explanation could have {mentions:,} spans at once, and the limit is "
+            f"{MAX_MENTIONS:,}. Ask for fewer topics."
         )
     owners = owners_of(sizes)
     terms = runs_from(firsts, sizes)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.artifact import Tables
+from services.artifact import Tables, within
 from services.errors import InvalidError, listed
 from services.filtering.cohort import prefix
 from services.filtering.competition import Rivalry, compete
@@ -47,7 +47,7 @@ class Scorer:
         self._biases: Floats = arrays["biases"]
         self._weights = Weights(*(arrays[name] for name in Weights._fields))
         self._contests = [
-            (Rivalry(*(arrays[prefix(number) + name] for name in Rivalry._fields)), first)
+            (Rivalry(**within(prefix(number), arrays)), first)
             for number, first in enumerate(header["contests"])
         ]
 

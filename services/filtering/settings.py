@@ -9,6 +9,7 @@ from services.text.languages import Language
 
 MAX_TOPICS = 100_000
 """In one request."""
+_FEW_TOPICS = 10
 
 Method = Literal["adaboost", "real-adaboost", "i-adaboost", "i-adaboost-plus"]
 Topics = Annotated[list[Label], Field(min_length=1, max_length=MAX_TOPICS)]
@@ -76,3 +77,7 @@ class ScoreRequest(DocumentsRequest):
         description="The least probability that is relevant. Default: each topic's own.",
     )
     explain: bool = Field(default=False, description="Add the terms behind each probability.")
+
+    def is_light(self) -> bool:
+        listed = self.top_k or len(self.topics or ())
+        return not self.explain or (self.threshold is None and listed <= _FEW_TOPICS)

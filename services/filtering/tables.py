@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from services.artifact import Arrays, Artifact, Hypothesis, Tables, require
+from services.artifact import Arrays, Artifact, Hypothesis, Tables, prefixed, require
 from services.filtering.cohort import MAX_CONFIDENCE, Cohort, prefix, read_details
 from services.filtering.competition import Rivalry, familiarity
 from services.filtering.listing import log_odds
@@ -47,7 +47,7 @@ def compile_tables(artifact: Artifact) -> Tables:
             worth = familiarity(cohort.text_counts)
             familiar.append(Rows.single(terms[worth > 0], worth[worth > 0], numbering.count))
             rivalry = _among(cohort.rivalry, list(serving))._asdict()
-            arrays |= {prefix(len(contests)) + name: array for name, array in rivalry.items()}
+            arrays |= prefixed(prefix(len(contests)), rivalry)
             contests.append(len(topics))
         topics += serving.values()
     require(not stated, "a hypothesis belongs to none of its topics")

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from services.artifact import Artifact, Hypothesis, Progress
+from services.artifact import Artifact, Hypothesis, Progress, stage, within
 from services.corpus import Corpus
 from services.errors import InvalidError, TooLargeError, listed
 from services.filtering.carrying import carry_over
@@ -37,7 +37,7 @@ def train(
         "cohorts": [*carried.cohorts, [*topics]],
     }
     arrays = carried.arrays | cohort.to_arrays(len(carried.cohorts))
-    trained_on = [arrays[prefix(n) + "fingerprints"] for n in range(len(details["cohorts"]))]
+    trained_on = [within(prefix(n), arrays)["fingerprints"] for n in range(len(details["cohorts"]))]
     metrics = summarise(details["topics"]) | {
         "topics": len(details["topics"]),
         "documents": len(cohort.held_out.ids),
@@ -108,12 +108,7 @@ def _train_cohort(
     features = extract_features(texts, settings.language, words_only=words_only)
     progress(_READING_SHARE)
     scores, rivalry, logits = learn(
-        topics,
-        verdicts,
-        folds,
-        features,
-        settings,
-        lambda share: progress(_READING_SHARE + (1 - _READING_SHARE) * share),
+        topics, verdicts, folds, features, settings, stage(progress, _READING_SHARE, 1)
     )
     picked = [topic in data.picked for topic in topics]
     thresholds = choose_thresholds(settings.objective, logits, verdicts, picked)

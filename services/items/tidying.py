@@ -32,7 +32,9 @@ class Tidier:
                 elif output and type(output) is dict:
                     if not are_probabilities(sum(output.values()), min(output.values())):
                         raise faulty_output(source)
-                    outputs[names[source]] = {names[name]: float(p) for name, p in output.items()}
+                    outputs[names[source]] = {
+                        classes[name] or names[name]: float(share) for name, share in output.items()
+                    }
                 elif output not in (None, {}):
                     outputs[names[source]] = classes[output]
             except (TypeError, OverflowError):

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from services.artifact import Artifact
+from services.artifact import Artifact, stage
 from services.errors import NotFoundError
 from services.jobs.ledger import Job, Run, record_job
 from services.models.catalog import ModelVersion, describe_model, find_versions
@@ -52,7 +52,7 @@ def train_model(
             kind.training_data(store, name, settings) if data is None else data,
             settings,
             _active_artifact(store, kind, name) if partial else None,
-            lambda share: run.progress(share * _SHARE_OF_LEARNING),
+            stage(run.progress, 0, _SHARE_OF_LEARNING),
         )
         return publisher.publish(artifact, run, activate=activate, partial=partial)
 

@@ -52,7 +52,8 @@ class ScoringPool:
         if len(body) > _IN_PLACE_BYTES:
             return await self._in_worker(answer_in_worker, store, kind, name, versions, body)
         request = read_request(store.config, kind, body)
-        if len(request.texts()) > _IN_PLACE_INPUTS or kind.needs_store(request):
+        is_small = len(request.texts()) <= _IN_PLACE_INPUTS and request.is_light()
+        if not is_small or kind.needs_store(request):
             return await self._in_worker(answer_in_worker, store, kind, name, versions, body)
         version = versions.pick(request.version)
         scorer = self._shared.scorer(version.id) or self._scorers.get(version.id)

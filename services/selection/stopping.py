@@ -38,9 +38,8 @@ def review(verdicts: Verdicts, estimates: Remaining | None) -> Review:
         advice = "A filter can be trained now. Go on for as long as its answers need to improve."
     else:
         remaining = round(math.sqrt(estimates.low * estimates.high))
-        stop, advice = _advise(
-            found, rejected, estimates.high
-        )  # Stopping early is the worse fault.
+        # Stopping early is the worse fault, so the advice goes by the high estimate.
+        stop, advice = _advise(found, rejected, estimates.high)
     return Review(
         judged=found + rejected,
         found=found,

@@ -1,5 +1,7 @@
 """Finding and keying plain ASCII words many characters at a time, without a branch for each."""
 
+import secrets
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +15,8 @@ Letters = NDArray[np.uint8]
 
 SPECIAL = 0x80
 """Anything beyond ASCII, and its one symbol, the dollar sign."""
+SALT = secrets.randbits(63)
+"""Or anyone could make a word with another's key, and so change its stem in the shared cache."""
 _LOWER_CASE = 0x20
 """The bit that makes an ASCII letter small. Digits have it already."""
 _BLOCK = 64
@@ -62,11 +66,11 @@ def find_runs(letters: Letters) -> NDArray[np.int64]:
 
 
 @kernel
-def ascii_key(letters: Letters, start: int, end: int) -> int:
+def ascii_key(letters: Letters, start: int, end: int, salt: int) -> int:
     """The key of an ASCII word of up to 16 letters, or 0 for anything else."""
     length = np.uint64(min(end - start, _LONGEST_KEYED))
     opening = eight_bytes(letters, start) & _OPENINGS[length, 0]
     rest = eight_bytes(letters, start + 8) & _OPENINGS[length, 1]
     if end - start > _LONGEST_KEYED or (opening | rest) & _ANY_SPECIAL:
         return 0
-    return join_keys(scramble(opening), rest)
+    return join_keys(scramble(opening ^ salt), rest)

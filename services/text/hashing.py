@@ -16,13 +16,13 @@ EMPTY_KEY = 0x2545F4914F6CDD1D
 """The key of the empty word, from which `extend_key` starts."""
 MISSING = -1
 _FREE = 0
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 @kernel
 def scramble(bits: int) -> int:
     """Fibonacci hashing. The product is unsigned, since a signed one must not overflow."""
-    return np.int64(np.uint64(bits) * _GOLDEN)  # type: ignore[return-value]
+    return np.int64(np.uint64(bits) * GOLDEN)  # type: ignore[return-value]
 
 
 @kernel

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from services.artifact import require
 from services.numerics.kernels import kernel
+from services.text.hashing import GOLDEN
 
-Keys = NDArray[np.uint64]
+UnsignedKeys = NDArray[np.uint64]
 Pilots = NDArray[np.uint16]
 
 _LOAD = 0.85
@@ -19,11 +20,10 @@ _KEYS_PER_BUCKET = 2.5
 _PILOTS = 2**16
 _ONE = np.uint64(1)
 _HALF = np.uint64(32)
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-_SCRAMBLE = np.uint64(0xD6E8FEB86659FD93)
+SCRAMBLE = np.uint64(0xD6E8FEB86659FD93)
 
 
-def choose_pilots(keys: Keys) -> tuple[Pilots, int]:
+def choose_pilots(keys: UnsignedKeys) -> tuple[Pilots, int]:
     """The pilots that keep the distinct keys apart, and the number of slots."""
     ordered = np.sort(keys)
     ordered = ordered[: _drop_repeats(ordered)]
@@ -37,7 +37,7 @@ def choose_pilots(keys: Keys) -> tuple[Pilots, int]:
 
 
 @kernel
-def slots_of(keys: Keys, pilots: Pilots, size: int) -> NDArray[np.uint32]:
+def slots_of(keys: UnsignedKeys, pilots: Pilots, size: int) -> NDArray[np.uint32]:
     slots = np.empty(len(keys), np.uint32)
     for index, key in enumerate(keys):
         slots[index] = slot_of(key, pilots[scaled(key, len(pilots))], size)
@@ -52,11 +52,11 @@ def scaled(key: np.uint64, size: int) -> np.uint64:
 
 @kernel
 def slot_of(key: np.uint64, pilot: int, size: int) -> np.uint64:
-    return scaled((key ^ (np.uint64(pilot) * _GOLDEN)) * _SCRAMBLE, size)
+    return scaled((key ^ (np.uint64(pilot) * GOLDEN)) * SCRAMBLE, size)
 
 
 @kernel
-def _drop_repeats(ordered: Keys) -> int:
+def _drop_repeats(ordered: UnsignedKeys) -> int:
     """Move the distinct keys to the front, and count them."""
     distinct = min(1, len(ordered))
     for index in range(1, len(ordered)):
@@ -66,7 +66,7 @@ def _drop_repeats(ordered: Keys) -> int:
 
 
 @kernel
-def _bucket_starts(ordered: Keys, buckets: int) -> NDArray[np.int32]:
+def _bucket_starts(ordered: UnsignedKeys, buckets: int) -> NDArray[np.int32]:
     starts = np.zeros(buckets + 1, np.int32)
     for key in ordered:
         starts[scaled(key, buckets) + _ONE] += 1
@@ -77,7 +77,7 @@ def _bucket_starts(ordered: Keys, buckets: int) -> NDArray[np.int32]:
 
 @kernel
 def _find_pilots(
-    ordered: Keys,
+    ordered: UnsignedKeys,
     starts: NDArray[np.int32],
     buckets: NDArray[np.intp],
     pilots: Pilots,

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from services.numerics.arrays import Flags
+from services.numerics.arrays import Flags, Indices
 from services.numerics.kernels import kernel
 from services.text.characters import HANGUL, LETTER, Codes, character_kinds
 from services.text.hashing import MISSING, Keys, KeyTable, find, id_table, word_keys
@@ -21,11 +21,9 @@ _FIRST_ABBREVIATION = _FIRST_CLOSER + len(_CLOSERS)
 _FULL_STOP = _STOPS.index(".")
 _IDEOGRAPHIC_STOP = _STOPS.index("。")
 
-Spans = NDArray[np.int64]
-
 
 @kernel
-def line_ends(codes: Codes, spans: Spans, breaks: int) -> Flags:
+def line_ends(codes: Codes, spans: Indices, breaks: int) -> Flags:
     """The tokens that so many line breaks part from the next."""
     ends = np.zeros(len(spans), np.bool_)
     for token in range(len(spans) - 1):
@@ -38,7 +36,7 @@ def line_ends(codes: Codes, spans: Spans, breaks: int) -> Flags:
     return ends
 
 
-def sentence_ends(codes: Codes, keys: Keys, spans: Spans) -> Flags:
+def sentence_ends(codes: Codes, keys: Keys, spans: Indices) -> Flags:
     """At a blank line, and after a stop with whatever quotes and brackets close on it."""
     ends = line_ends(codes, spans, 2)
     _mark_stops(codes, keys, spans, character_kinds(), _signs(), ends)
@@ -52,7 +50,7 @@ def _signs() -> KeyTable:
 
 @kernel
 def _mark_stops(
-    codes: Codes, keys: Keys, spans: Spans, kinds: NDArray[np.uint8], signs: KeyTable, ends: Flags
+    codes: Codes, keys: Keys, spans: Indices, kinds: NDArray[np.uint8], signs: KeyTable, ends: Flags
 ) -> None:
     for token in range(len(keys) - 1):
         if kinds[codes[spans[token, 0]]] == LETTER:

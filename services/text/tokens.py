@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from services.numerics.arrays import Indices
 from services.numerics.kernels import kernel
 from services.text.characters import LETTER, SPACE, Codes, character_kinds, pack, spell_spans
 from services.text.hashing import EMPTY_KEY, Keys, extend_key
@@ -18,24 +19,22 @@ from services.text.tokenizers import Tokenizer
 TOKENS_VERSION = 1
 """Models record this. Raise it with any change that gives a text other tokens."""
 
-Positions = NDArray[np.int64]
-
 
 class Tokens(NamedTuple):
     """The tokens of a batch of texts, in order. Every sentence ends with the empty token."""
 
     keys: Keys
-    spans: Positions
+    spans: Indices
     """(tokens, 2): start and end in `codes`."""
     sizes: NDArray[np.int32]
     """Bytes of UTF-8, and one more if space parts the token from the one before."""
-    offsets: Positions
+    offsets: Indices
     """The tokens of text i are `offsets[i]:offsets[i + 1]`."""
     codes: Codes
     """The texts as they were read, end to end."""
-    text_offsets: Positions
+    text_offsets: Indices
 
-    def spell(self, positions: Positions | slice) -> list[str]:
+    def spell(self, positions: Indices | slice) -> list[str]:
         return spell_spans(self.codes, self.spans[positions])
 
 
@@ -58,7 +57,7 @@ def read_tokens(texts: Sequence[str], tokenizer: Tokenizer) -> Tokens:
     return Tokens(*marked, *packed)
 
 
-def spans_as_sent(tokens: Tokens, number: int, text: str, tokenizer: Tokenizer) -> Positions:
+def spans_as_sent(tokens: Tokens, number: int, text: str, tokenizer: Tokenizer) -> Indices:
     """The spans of one text's tokens, in that text as it was before it was read."""
     spans = tokens.spans[tokens.offsets[number] : tokens.offsets[number + 1]]
     spans = spans - tokens.text_offsets[number]
@@ -76,8 +75,8 @@ def _spaces_only() -> NDArray[np.uint8]:
 
 @kernel
 def split_runs(
-    codes: Codes, text_offsets: Positions, kinds: NDArray[np.uint8]
-) -> tuple[Keys, Positions, Positions]:
+    codes: Codes, text_offsets: Indices, kinds: NDArray[np.uint8]
+) -> tuple[Keys, Indices, Indices]:
     """Runs of letters, and each other character that is no space."""
     found = np.empty((len(codes) + 1, 3), np.int64)
     offsets = np.zeros_like(text_offsets)
@@ -104,12 +103,12 @@ def split_runs(
 @kernel
 def _with_end_marks(
     codes: Codes,
-    wide: Positions,
+    wide: Indices,
     keys: Keys,
-    spans: Positions,
-    offsets: Positions,
+    spans: Indices,
+    offsets: Indices,
     ends: NDArray[np.bool_],
-) -> tuple[Keys, Positions, NDArray[np.int32], Positions]:
+) -> tuple[Keys, Indices, NDArray[np.int32], Indices]:
     """The fields of `Tokens`, with an empty token after each sentence and each text.
 
     `wide` holds the positions of the characters that take more than one byte.

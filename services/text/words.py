@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from services.numerics.arrays import Indices
 from services.numerics.kernels import kernel
 from services.text.ascii_runs import (
+    SALT,
     SPECIAL,
     Letters,
     ascii_key,
@@ -26,23 +28,21 @@ LONGEST_GRAM = 3
 LONGEST_WORD = 64
 """Longer words are spelled, and so told apart, by this many characters."""
 
-Positions = NDArray[np.int64]
-
 
 class Words(NamedTuple):
     """The words of a batch of texts, in order."""
 
     keys: Keys
-    """Equal for equal words. Those of symbols and n-grams are their `word_keys`."""
-    spans: Positions
+    """Equal for equal words, within a process. Symbols and n-grams have their `word_keys`."""
+    spans: Indices
     """(words, 2): start and end in `codes`. The n-grams of one run overlap."""
-    offsets: Positions
+    offsets: Indices
     """The words of text i are `offsets[i]:offsets[i + 1]`."""
     codes: Codes
     """The normalised texts, end to end."""
-    text_offsets: Positions
+    text_offsets: Indices
 
-    def spell(self, positions: Positions) -> list[str]:
+    def spell(self, positions: Indices) -> list[str]:
         spans = self.spans[positions]
         spans[:, 1] = np.minimum(spans[:, 1], spans[:, 0] + LONGEST_WORD)
         return spell_spans(lower_ascii(self.codes), spans)
@@ -52,20 +52,20 @@ class _Found(NamedTuple):
     """Room for the words' keys, and for their spans end to end."""
 
     keys: Keys
-    spans: Positions
+    spans: Indices
 
 
 def read_words(texts: Sequence[str]) -> Words:
     """Runs of letters, digits and marks; single symbols; 1- to 3-grams of unspaced scripts."""
     packed = pack_normalised(texts)
-    keys, spans, offsets = _walk(packed.codes, packed.offsets, character_kinds())
+    keys, spans, offsets = _walk(packed.codes, packed.offsets, character_kinds(), SALT)
     return Words(keys, spans, offsets, packed.codes, packed.offsets)
 
 
 @kernel
 def _walk(
-    codes: Codes, text_offsets: Positions, kinds: NDArray[np.uint8]
-) -> tuple[Keys, Positions, Positions]:
+    codes: Codes, text_offsets: Indices, kinds: NDArray[np.uint8], salt: int
+) -> tuple[Keys, Indices, Indices]:
     """The keys, spans and offsets. Most runs are one ASCII word, and need no closer look."""
     letters = fold_ascii(codes)
     runs = find_runs(letters)
@@ -77,11 +77,11 @@ def _walk(
         while runs[np.uint64(edge)] < text_offsets[text]:
             start, end = runs[np.uint64(edge)], runs[np.uint64(edge + 1)]
             edge += 2
-            key = ascii_key(letters, start, end)
+            key = ascii_key(letters, start, end, salt)
             if key:
                 count = _write(key, start, end, found, count)
             else:
-                count = _cut_run(codes, letters, kinds, start, end, found, count)
+                count = _cut_run(codes, letters, kinds, salt, start, end, found, count)
         offsets[text] = count
     return found.keys[:count], found.spans[: 2 * count].reshape(count, 2), offsets
 
@@ -91,6 +91,7 @@ def _cut_run(
     codes: Codes,
     letters: Letters,
     kinds: NDArray[np.uint8],
+    salt: int,
     start: int,
     stop: int,
     found: _Found,
@@ -103,7 +104,7 @@ def _cut_run(
             while kinds[codes[end]] == LETTER:
                 key = extend_key(key, letters[end] if codes[end] < SPECIAL else codes[end])
                 end += 1
-            count = _write(ascii_key(letters, start, end) or key, start, end, found, count)
+            count = _write(ascii_key(letters, start, end, salt) or key, start, end, found, count)
             start = end
             continue
         longest = LONGEST_GRAM if kind >= HANGUL else int(kind == SYMBOL)

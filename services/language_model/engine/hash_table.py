@@ -12,9 +12,18 @@ from numpy.typing import NDArray
 from services.numerics.arrays import Floats, Ids
 from services.numerics.intrinsics import prefetch
 from services.numerics.kernels import kernel
-from services.text.perfect_hash import Pilots, choose_pilots, scaled, slot_of, slots_of
+from services.text.hashing import GOLDEN
+from services.text.perfect_hash import (
+    SCRAMBLE,
+    Pilots,
+    UnsignedKeys,
+    choose_pilots,
+    scaled,
+    slot_of,
+    slots_of,
+)
 
-Keys = NDArray[np.uint64]
+Keys = UnsignedKeys
 
 AHEAD = 32
 """How many keys in advance a loop over slots fetches them."""
@@ -23,8 +32,6 @@ _ONE = np.uint64(1)
 _HALF = np.uint64(32)
 _NOTE_SHIFT = np.uint64(24)
 _CHECK = np.uint64(2**24 - 1)
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-_SCRAMBLE = np.uint64(0xD6E8FEB86659FD93)
 
 
 class Table(NamedTuple):
@@ -52,8 +59,8 @@ def table_of(keys: Keys, values: NDArray[Any]) -> Table:
 @kernel
 def extended(key: np.uint64, symbol: int) -> np.uint64:
     """The key of a sequence that is one symbol longer. The empty sequence has key 0."""
-    key = (key + np.uint64(symbol) + _ONE) * _GOLDEN
-    key = (key ^ (key >> _HALF)) * _SCRAMBLE
+    key = (key + np.uint64(symbol) + _ONE) * GOLDEN
+    key = (key ^ (key >> _HALF)) * SCRAMBLE
     return key ^ (key >> _HALF)
 
 

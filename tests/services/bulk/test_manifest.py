@@ -28,6 +28,17 @@ def test_shards_in_the_order_of_their_names_are_the_stream(sift, corpus, out, tm
     assert (manifest["finished"], manifest["models"]["filter"]["version"]) == (True, 1)
 
 
+def test_a_shard_that_may_not_be_on_the_disk_gets_no_receipt(sift, corpus, out, monkeypatch):
+    def fail(_url):
+        raise OSError("the disk has failed")
+
+    monkeypatch.setattr("services.bulk.manifest.sync", fail)
+    with pytest.raises(OSError, match="disk has failed"):
+        sift(corpus, into=out)
+    manifest = json.loads((out / "manifest.json").read_text())
+    assert (manifest["finished"], manifest["inputs"][0]["shards"]) == (False, {})
+
+
 def test_a_rerun_does_only_what_is_missing_or_damaged(sift, corpus, out):
     corpus.write_text(corpus.read_text() + "broken\n")
     first = sift(corpus, into=out)

@@ -110,10 +110,26 @@ def test_evaluation_counts_only_verdicts(story_scorer):
 
 
 def test_an_explanation_that_would_not_fit_is_refused(story_scorer, monkeypatch):
-    monkeypatch.setattr(explanation, "MAX_CONTRIBUTIONS", 5)
+    monkeypatch.setattr(explanation, "MAX_MENTIONS", 5)
     assert answer(story_scorer, ["wheat barley"], top_k=1, explain=True)
     with pytest.raises(TooLargeError, match="fewer topics"):
         answer(story_scorer, ["wheat barley"], top_k=2, explain=True)
+    with pytest.raises(TooLargeError):
+        answer(story_scorer, ["wheat wheat wheat"], top_k=1, explain=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "light"),
+    [
+        ({"top_k": 1000}, True),
+        ({"explain": True, "top_k": 3}, True),
+        ({"explain": True, "top_k": 1000}, False),
+        ({"explain": True, "topics": list("abcdefghijk")}, False),
+        ({"explain": True, "threshold": 0}, False),
+    ],
+)
+def test_explaining_many_topics_is_left_to_a_worker(options, light):
+    assert ScoreRequest(documents=[{"text": "wheat"}], **options).is_light() == light
 
 
 def test_an_explanation_does_not_depend_on_the_batch(story_scorer):

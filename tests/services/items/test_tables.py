@@ -81,3 +81,5 @@ def test_a_word_above_probabilities_does_not_turn_them_into_classes(read, skip):
 def test_whole_numbers_that_pandas_wrote_with_a_point_are_the_same_classes(read):
     items, _ = read("item,label,judge,api\n1.0,1.0,0.0,1\n")
     assert items == [{"id": "1.0", "label": "1", "outputs": {"judge": "0", "api": "1"}}]
+    items, _ = read("item,label,vit:0.0,vit:1.0\na,1.0,0.2,0.8\n")
+    assert items == [{"id": "a", "label": "1", "outputs": {"vit": {"0": 0.2, "1": 0.8}}}]
