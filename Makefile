@@ -9,7 +9,7 @@ run: .venv/product
 
 test: .venv/test
 	$(BIN)/termsift compile
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 lint: .venv/lint
 	$(BIN)/ruff check

@@ -22,8 +22,8 @@ from services.numerics.threads import core_count
 
 BATCH = 256
 _TYPESET = str.maketrans("'\"", "’”")
-_PEER_OPTIONS = {"cooking": {"epoch": 25}, "nsmc": {"epoch": 5, "lr": 0.3, "minn": 1, "maxn": 3}}
-"""Korean needs subwords, and with 736 topics more epochs only take long."""
+_PEER_OPTIONS = {"cooking": {"epoch": 25, "lr": 0.5}, "nsmc": {"epoch": 5, "lr": 0.3, "minn": 1, "maxn": 3}}
+"""Cooking has the settings of fastText's tutorial, and Korean needs subwords."""
 
 
 def scoring(data):
