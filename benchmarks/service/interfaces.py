@@ -90,7 +90,8 @@ def managing(data):
     """Seconds on Korean reviews, at two sizes. A command's time includes its start."""
     with tempfile.TemporaryDirectory() as folder, http.termsift() as server:
         rows = rows_of(data, "nsmc", "train")
-        small, large = (dict(_manage(server, rows[:size], Path(folder))) for size in SIZES)
+        # A first, untimed round warms the process that runs the jobs.
+        _, small, large = (dict(_manage(server, rows[:n], Path(folder))) for n in (500, *SIZES))
     header = [
         "Work",
         *(f"{way}, {size:,}" for size in SIZES for way in ("Bare", "HTTP", "Command")),
