@@ -22,7 +22,10 @@ from services.numerics.threads import core_count
 
 BATCH = 256
 _TYPESET = str.maketrans("'\"", "’”")
-_PEER_OPTIONS = {"cooking": {"epoch": 25, "lr": 0.5}, "nsmc": {"epoch": 5, "lr": 0.3, "minn": 1, "maxn": 3}}
+_PEER_OPTIONS = {
+    "cooking": {"epoch": 25, "lr": 0.5},
+    "nsmc": {"epoch": 5, "lr": 0.3, "minn": 1, "maxn": 3},
+}
 """Cooking has the settings of fastText's tutorial, and Korean needs subwords."""
 
 
@@ -45,9 +48,8 @@ def scoring(data):
 
 def _score(data, name, texts_by_title):
     scorer = train_filter(corpus_of(data, name, "train"))
-    model = train_fasttext(
-        rows_of(data, name, "train"), core_count(), **_PEER_OPTIONS.get(name, {})
-    )
+    # On several threads fastText can end in a NaN.
+    model = train_fasttext(rows_of(data, name, "train"), 1, **_PEER_OPTIONS.get(name, {}))
     for title, texts in texts_by_title.items():
         batches = [texts[first : first + BATCH] for first in range(0, len(texts), BATCH)]
         requests = [ScoreRequest(documents=[{"text": text} for text in each]) for each in batches]
