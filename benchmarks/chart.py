@@ -6,14 +6,14 @@ from html import escape
 from pathlib import Path
 
 DOCS = Path(__file__).parent.parent / "docs"
-ROW, LEVEL, DOUBLING = 24, 560, 44  # Pixels: a row, the line of 1x, and a factor of two.
+ROW, LEVEL, DOUBLING = 24, 620, 44  # Pixels: a row, the line of 1x, and a factor of two.
 
 
 def bar(top: int, title: str, ratio: float) -> str:
     end = LEVEL + DOUBLING * math.log2(ratio)
     colour = "#00895a" if ratio >= 2 else "#7a8699" if ratio >= 1 else "#d24f00"
     return (
-        f'<text x="{LEVEL - 30}" y="{top + 13}" text-anchor="end">{escape(title)}</text>'
+        f'<text x="{LEVEL - 2 * DOUBLING}" y="{top + 13}" text-anchor="end">{escape(title)}</text>'
         f'<rect x="{min(end, LEVEL):.0f}" y="{top}" width="{abs(end - LEVEL):.0f}" height="16" '
         f'fill="{colour}"/><text x="{max(end, LEVEL) + 6:.0f}" y="{top + 13}">{ratio:g}×</text>'
     )
